@@ -1,0 +1,1 @@
+"""DNA motif analysis on Dask."""

@@ -1,0 +1,1 @@
+"""Zhou's binding models: moments, efficiency, limits, fitting and scanning."""

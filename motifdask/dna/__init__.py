@@ -1,0 +1,1 @@
+"""The alphabet, packed sequences, backgrounds and the motif type."""

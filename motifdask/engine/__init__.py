@@ -1,0 +1,1 @@
+"""The run folder, result schemas, resumable chunk writing, scheduler choice and progress."""

@@ -1,0 +1,20 @@
+"""The errors that users are meant to read. The command line prints them without a traceback."""
+
+
+class MotifdaskError(Exception):
+    """Something that the user can put right; the message says what and how."""
+
+
+class InputError(MotifdaskError, ValueError):
+    """A file, a value or an option that cannot be used."""
+
+
+class RunError(MotifdaskError):
+    """A run folder or a cluster that cannot be used as it stands."""
+
+
+def check_range(name: str, value: float, low: float, high: float = float("inf")) -> None:
+    """Refuse an option outside ``low..high``, both ends allowed."""
+    if not low <= value <= high:
+        allowed = f"at least {low:g}" if high == float("inf") else f"from {low:g} to {high:g}"
+        raise InputError(f"{name} must be {allowed}; got {value:g}.")

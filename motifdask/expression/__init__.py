@@ -1,0 +1,1 @@
+"""Tissue specificity and influence between time series."""

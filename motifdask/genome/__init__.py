@@ -1,0 +1,1 @@
+"""Regions, promoters and matched controls."""

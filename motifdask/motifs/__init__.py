@@ -1,0 +1,1 @@
+"""Building motifs from words, matching them to known ones, and enrichment."""

@@ -1,0 +1,1 @@
+"""Rao's word statistics: counts, levels, information, strata, nulls and classifiers."""
