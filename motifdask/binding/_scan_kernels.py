@@ -1,0 +1,157 @@
+"""Compiled loops that score one window under many matrices at once.
+
+Each matrix has a lane of a vector. A table holds, for every three columns of the matrices and
+every three letters, one such vector, so a window costs one vector addition for three letters.
+The vectors are LLVM's own, which it maps onto whatever the processor offers.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+from motifdask.compiled import kernel
+
+FLOAT_LANES = 32
+BYTE_LANES = 64
+TRIPLETS = 125  # Five letters: A, C, G, T and other.
+REJECTED = 255
+
+_FLOATS = ir.VectorType(ir.FloatType(), FLOAT_LANES)
+_BYTES = ir.VectorType(ir.IntType(8), BYTE_LANES)
+
+
+class _Lanes(types.Type):
+    def __init__(self, element: types.Type) -> None:
+        self.vector = _FLOATS if element == types.float32 else _BYTES
+        super().__init__(f"Lanes({element})")
+
+
+@register_model(_Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: _Lanes) -> None:
+        super().__init__(manager, lanes, lanes.vector)
+
+
+def _address(context: Any, builder: Any, array: Any, value: Any, row: Any) -> Any:
+    data = context.make_array(array)(context, builder, value).data
+    return builder.gep(builder.bitcast(data, _Lanes(array.dtype).vector.as_pointer()), [row])
+
+
+@intrinsic
+def _load(typing: Any, array: Any, row: Any) -> Any:
+    """Vector number ``row`` of a contiguous array."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, array, *args), align=1)
+
+    return _Lanes(array.dtype)(array, types.int64), generate
+
+
+@intrinsic
+def _store(typing: Any, array: Any, row: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, array, *args[:2]), align=1)
+
+    return types.void(array, types.int64, lanes), generate
+
+
+@intrinsic
+def _add(typing: Any, left: Any, right: Any) -> Any:
+    """The sum in each lane; bytes stop at 255."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if left.vector is _FLOATS:
+            return builder.fadd(*args)
+        shape = ir.FunctionType(_BYTES, [_BYTES, _BYTES])
+        name = f"llvm.uadd.sat.v{BYTE_LANES}i8"
+        return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), args)
+
+    return left(left, right), generate
+
+
+@intrinsic
+def _maximum(typing: Any, left: Any, right: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *args), *args)
+
+    return left(left, right), generate
+
+
+@intrinsic
+def _surviving(typing: Any, lanes: Any) -> Any:
+    """One bit for each lane, set unless the lane holds ``REJECTED``."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        alive = builder.icmp_unsigned("!=", args[0], ir.Constant(_BYTES, [REJECTED] * BYTE_LANES))
+        return builder.bitcast(alive, ir.IntType(BYTE_LANES))
+
+    return types.int64(lanes), generate
+
+
+@intrinsic
+def _lowest_bit(typing: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.true_bit)
+
+    return types.int64(types.int64), generate
+
+
+@kernel
+def best_in_lanes(
+    triplets: np.ndarray, starts: np.ndarray, stops: np.ndarray, table: np.ndarray, best: np.ndarray
+) -> None:
+    """Raise ``best[i]`` to the best score of the windows that start in ``starts[i]:stops[i]``."""
+    blocks = len(table)
+    for row in range(len(starts)):
+        top = _load(best, row)
+        for start in range(starts[row], stops[row]):
+            score = _load(table, triplets[np.uint64(start)])
+            for block in range(1, blocks):
+                triplet = triplets[np.uint64(start + 3 * block)]
+                score = _add(score, _load(table, block * TRIPLETS + triplet))
+            top = _maximum(top, score)
+        _store(best, row, top)
+
+
+@kernel
+def find_candidates(
+    triplets: np.ndarray, first: int, stop: int, table: np.ndarray, found: np.ndarray
+) -> tuple[int, int]:
+    """List ``start * BYTE_LANES + lane`` wherever the penalties sum to less than ``REJECTED``.
+
+    Returns how many were listed and the start to go on from, which is ``stop`` unless
+    ``found`` filled up.
+    """
+    blocks = len(table)
+    count = 0
+    for start in range(first, stop):
+        penalty = _load(table, triplets[np.uint64(start)])
+        for block in range(1, blocks):
+            triplet = triplets[np.uint64(start + 3 * block)]
+            penalty = _add(penalty, _load(table, block * TRIPLETS + triplet))
+        lanes = _surviving(penalty)
+        if lanes:
+            if count + BYTE_LANES > len(found):
+                return count, start
+            while lanes:
+                found[count] = start * BYTE_LANES + _lowest_bit(lanes)
+                count += 1
+                lanes &= lanes - 1
+    return count, stop
+
+
+@kernel
+def score_windows(
+    codes: np.ndarray, starts: np.ndarray, lanes: np.ndarray, columns: np.ndarray, out: np.ndarray
+) -> None:
+    """Exact scores, summed left to right; ``columns`` has shape (lanes, width, 5)."""
+    for index in range(len(starts)):
+        start, lane = starts[index], lanes[index]
+        score = 0.0
+        for position in range(columns.shape[1]):
+            score += columns[lane, position, codes[np.uint64(start + position)]]
+        out[index] = score
