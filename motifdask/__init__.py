@@ -1,1 +1,31 @@
-"""DNA motif analysis on Dask."""
+"""DNA motif analysis on Dask. Each command is a function here, such as ``motifdask.discover``."""
+
+from importlib import import_module
+from typing import Any
+
+from motifdask.errors import InputError, MotifdaskError, RunError
+from motifdask.workflows import COMMANDS
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that importing the package costs nothing.
+_HOMES = {name: f"workflows.{name}" for name in COMMANDS} | {
+    "count_kmers": "workflows.count",
+    "open_run": "engine.run",
+    "Run": "engine.run",
+    "Motif": "dna.motif",
+    "KmerCounter": "estimators",
+    "InformationSelector": "estimators",
+}
+__all__ = ["InputError", "MotifdaskError", "RunError"]
+__all__ += _HOMES
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

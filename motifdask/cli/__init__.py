@@ -1,0 +1,30 @@
+"""The command line: argument parsing and terminal output."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from motifdask.cli.parser import build_app
+from motifdask.engine.progress import printable
+from motifdask.engine.run import REPORT, Run
+from motifdask.errors import MotifdaskError
+
+_INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command. Whatever the user can put right ends in one message and no traceback."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # Dask fills the cores; starting BLAS's own threads would only cost time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        result = build_app(arguments[0] if arguments else "")(arguments)
+    except (MotifdaskError, OSError) as error:
+        sys.exit(f"Error: {printable(str(error))}")
+    except KeyboardInterrupt:
+        print("Interrupted. Repeat the command to go on from here.", file=sys.stderr)
+        sys.exit(_INTERRUPTED)
+    if isinstance(result, Run):
+        print(printable(f"{result.summary}\nReport: {result.folder.path(REPORT)}"))
+    elif result is not None:
+        print(printable(str(result)))

@@ -1,0 +1,43 @@
+"""Notes and progress bars, on stderr."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Progress:
+    quiet: bool = False
+
+    def say(self, text: str) -> None:
+        if not self.quiet:
+            # Names come from users' files, and must not reach the terminal as control codes.
+            print(printable(text), file=sys.stderr, flush=True)
+
+    @contextmanager
+    def bar(self, label: str, done: int, total: int) -> Iterator[Callable[[], None]]:
+        """Yields the function that advances the bar. A log gets one line instead."""
+        if done:
+            self.say(f"{label}: {done:,} of {total:,} chunks are already stored")
+        if self.quiet or not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+            if not done:
+                self.say(f"{label}: computing {total:,} chunk{'s' * (total != 1)}")
+            yield lambda: None
+            return
+        from rich import progress
+        from rich.console import Console
+
+        with progress.Progress(
+            *progress.Progress.get_default_columns(),
+            progress.MofNCompleteColumn(),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+        ) as bars:
+            task = bars.add_task(label, total=total, completed=done)
+            yield lambda: bars.advance(task)
+
+
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() or c in "\n\t" else repr(c)[1:-1] for c in text)

@@ -1,0 +1,163 @@
+"""Compiled loops that parse FASTA and FASTQ."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from motifdask.compiled import inlined, kernel
+
+NEWLINE, RETURN, SPACE, TAB = b"\n\r \t"
+HEADER, COMMENT, HASH, READ, PLUS, URACIL = b">;#@+U"
+SPECIAL = 0x80
+_ANY_SPECIAL = np.uint64(0x8080808080808080)
+_AMBIGUOUS = np.isin(np.arange(256), list(b"RYSWKMBDHVX"))
+
+
+def _word_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.bitcast(builder.gep(array.data, [arguments[1]]), ir.IntType(64).as_pointer())
+
+
+@intrinsic
+def _load8(_: Any, array: Any, index: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_word_pointer(context, builder, signature, arguments), align=1)
+
+    return types.uint64(array, types.int64), build
+
+
+@intrinsic
+def _store8(_: Any, array: Any, index: Any, value: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _word_pointer(context, builder, signature, arguments), align=1)
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64, types.uint64), build
+
+
+@intrinsic
+def _trailing_zeros(_: Any, value: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 1))
+
+    return types.int64(types.uint64), build
+
+
+@inlined
+def _line_end(text: np.ndarray, position: int) -> int:
+    while position < len(text) and text[position] != NEWLINE and text[position] != RETURN:
+        position += 1
+    return position
+
+
+@kernel
+def translate(text: np.ndarray, lower_keep: np.uint8, lower_set: np.uint8, out: np.ndarray) -> int:
+    """Codes of A, C, G, T and N, ``SPECIAL`` for other bytes, and the number of ``>``.
+
+    A lower-case letter becomes ``code & lower_keep | lower_set``. Without branches or look-ups,
+    this loop vectorises.
+    """
+    byte = np.uint8
+    headers = np.int32(0)
+    for position in range(len(text)):
+        letter = text[position]
+        upper = byte(letter & byte(0xDF))
+        is_base = (upper == byte(65)) | (upper == byte(67)) | (upper == byte(71))
+        is_base |= upper == byte(84)
+        code = byte(byte(byte(letter >> byte(1)) ^ byte(letter >> byte(2))) & byte(3))
+        code = code if is_base else byte(4)
+        code = code if letter == upper else byte(byte(code & lower_keep) | lower_set)
+        out[position] = code if is_base | (upper == byte(78)) else byte(SPECIAL)
+        headers = np.int32(headers + np.int32(letter == byte(HEADER)))
+    return int(headers)
+
+
+@kernel
+def squeeze(
+    text: np.ndarray,
+    codes: np.ndarray,
+    lower_keep: np.uint8,
+    lower_set: np.uint8,
+    out: np.ndarray,
+    offsets: np.ndarray,
+    headers: np.ndarray,
+) -> tuple[int, int, int, int, int]:
+    """Copy the ``codes`` of sequence lines to ``out`` and the header lines to ``headers``.
+
+    ``codes`` ends in eight ``SPECIAL`` bytes and ``out`` has eight to spare. Returns the number of
+    records, of header bytes, of U and of line feeds, and the position of a bad byte or -1.
+    """
+    position = written = records = header_bytes = uracils = lines = 0
+    while True:
+        word = _load8(codes, position)
+        _store8(out, written, word)
+        if word & _ANY_SPECIAL == 0:
+            position += 8
+            written += 8
+            continue
+        plain = _trailing_zeros(word & _ANY_SPECIAL) >> 3
+        position += plain
+        written += plain
+        if position >= len(text):
+            offsets[records] = written
+            return records, header_bytes, uracils, lines, -1
+        letter = text[position]
+        upper = letter & 0xDF
+        if letter == NEWLINE:
+            lines += 1
+        elif letter == HEADER:
+            end = _line_end(text, position)
+            for index in range(position + 1, end):
+                headers[header_bytes] = text[index]
+                header_bytes += 1
+            headers[header_bytes] = NEWLINE
+            header_bytes += 1
+            offsets[records] = written
+            records += 1
+            position = end - 1
+        elif letter == COMMENT or letter == HASH:  # noqa: SIM109
+            position = _line_end(text, position) - 1
+        elif upper == URACIL or _AMBIGUOUS[upper]:
+            code = 3 if upper == URACIL else 4
+            out[written] = code if letter == upper else code & lower_keep | lower_set
+            written += 1
+            uracils += upper == URACIL
+        elif letter != RETURN and letter != SPACE and letter != TAB:
+            return records, header_bytes, uracils, lines, position
+        position += 1
+
+
+@kernel
+def blank_qualities(text: np.ndarray) -> tuple[int, bool]:
+    """Turn whole FASTQ records into FASTA in place, keeping every line where it is.
+
+    Returns where the first record that is not whole starts, and whether it is malformed rather
+    than cut off. ``text`` ends in a line feed.
+    """
+    position = 0
+    while True:
+        while position < len(text) and text[position] <= SPACE:
+            position += 1
+        start = position
+        if start == len(text) or text[start] != READ:
+            return start, start < len(text)
+        position = _line_end(text, position)
+        unmatched = 0
+        while position < len(text) and text[position] != PLUS:
+            if text[position] == READ:
+                return start, True
+            unmatched += text[position] > SPACE
+            position += 1
+        separator = position
+        position = _line_end(text, position)
+        while position < len(text) and (unmatched > 0 or text[position] > SPACE):
+            unmatched -= text[position] > SPACE
+            position += 1
+        if unmatched != 0 or position == len(text):
+            return start, unmatched < 0
+        text[start] = HEADER
+        for index in range(separator, position):
+            text[index] = NEWLINE if text[index] == NEWLINE else SPACE

@@ -1,0 +1,79 @@
+"""The one place where files are opened, decompressed and decoded."""
+
+import lzma
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from xopen import xopen
+
+from motifdask.errors import InputError
+from motifdask.formats.kinds import HEAD_BYTES, refuse_placeholder
+
+Source = str | os.PathLike[str]
+
+BLOCK_BYTES = 1 << 22
+
+
+@contextmanager
+def _open(source: Source) -> Iterator[BinaryIO]:
+    """A path, a pipe, ``-`` or an fsspec URL, decompressed according to its content."""
+    name = os.fspath(source)
+    with ExitStack() as stack:
+        if "://" in name:
+            import fsspec
+
+            filesystem, path = fsspec.url_to_fs(name)
+            raw = stack.enter_context(filesystem.open(path, "rb"))
+        else:
+            raw = sys.stdin if name == "-" else stack.enter_context(Path(name).expanduser().open())
+            # Opened by number, the file has no extension that xopen could believe.
+            raw = stack.enter_context(open(raw.fileno(), "rb", closefd=False))
+        yield stack.enter_context(xopen(raw, "rb", threads=0))
+
+
+def read_blocks(source: Source, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+    """The file's content, in blocks. Empty files and stand-ins for a download are refused."""
+    from isal.igzip_lib import IsalError
+
+    try:
+        with _open(source) as stream:
+            block = stream.read(max(size, HEAD_BYTES))
+            refuse_placeholder(source, block)
+            while block:
+                yield block
+                block = stream.read(size)
+    except FileNotFoundError:
+        raise InputError(f"{source}: no such file. Check the path.") from None
+    except IsADirectoryError:
+        raise InputError(f"{source} is a folder; give a file.") from None
+    except PermissionError:
+        raise InputError(f"{source}: you may not read this file.") from None
+    except (EOFError, OSError, IsalError, zlib.error, lzma.LZMAError) as error:
+        raise InputError(
+            f"{source} is truncated or damaged ({error}). Download or copy it again."
+        ) from None
+
+
+def read_bytes(source: Source) -> bytes:
+    return b"".join(read_blocks(source))
+
+
+def decode_text(data: bytes, source: Source) -> str:
+    """UTF-8 text, without its byte-order mark."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{source}, line {line}: this is not UTF-8 text. "
+            "Save the file as UTF-8 (in Excel, 'CSV UTF-8')."
+        ) from None
+
+
+def read_text(source: Source) -> str:
+    return decode_text(read_bytes(source), source)

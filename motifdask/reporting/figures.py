@@ -1,0 +1,52 @@
+"""Matplotlib figures as self-contained HTML."""
+
+import base64
+import io
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import matplotlib
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREEN, RED, PURPLE, GREY = COLOURS = (
+    "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#777777",
+)  # fmt: skip
+
+_STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "font.size": 9,
+    "legend.frameon": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "motifdask",
+}
+# Matplotlib's settings and font cache are global, and runs may share a process.
+_DRAWING = threading.Lock()
+
+
+def figure(
+    draw: Callable[[Any], object],
+    caption: str,
+    *,
+    size: tuple[float, float] = (4.8, 3.2),
+    columns: int = 1,
+) -> Markup:
+    """Call ``draw`` with the axes, or an array of ``columns`` axes. ``size`` is in inches."""
+    buffer = io.BytesIO()
+    with _DRAWING, matplotlib.rc_context(_STYLE):
+        canvas = Figure(figsize=size, layout="constrained")
+        draw(canvas.subplots(1, columns))
+        canvas.savefig(buffer, format="svg", metadata={"Date": None})
+    return Markup(
+        '<figure style="max-width:{width}in"><img src="data:image/svg+xml;base64,{image}" '
+        'alt="{caption}"><figcaption>{caption}</figcaption></figure>'
+    ).format(width=size[0], image=base64.b64encode(buffer.getvalue()).decode(), caption=caption)
+
+
+def literal(name: str) -> str:
+    """A user's name as a label that matplotlib does not read as mathematics."""
+    return name.replace("$", r"\$")
