@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from motifdask.dna.background import UNIFORM
+from motifdask.dna.sequences import offsets_of
 
 Floats = NDArray[np.float64]
 
@@ -83,6 +85,17 @@ def score_thresholds(
     A matrix too short to reach ``p`` gets the threshold that its best words alone pass.
     """
     return np.array([score_tail(matrix, p, frequencies).threshold for matrix in matrices])
+
+
+def site_p_values(tails: Sequence[Tail], matrix: NDArray[np.int64], scores: Floats) -> Floats:
+    """The p-values of sites of many matrices; site i is one of ``tails[matrix[i]]``."""
+    order = np.argsort(matrix.astype(np.min_scalar_type(len(tails))), kind="stable")
+    edges = offsets_of(np.bincount(matrix, minlength=len(tails))).tolist()
+    p = np.empty(len(scores))
+    for tail, (start, stop) in zip(tails, pairwise(edges), strict=True):
+        if start < stop:
+            p[order[start:stop]] = tail.p_values(scores[order[start:stop]])
+    return p
 
 
 def _binned_tail(losses: Floats, frequencies: Floats, step: float, bins: int) -> Floats:

@@ -1,0 +1,28 @@
+"""Hits as BED6."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_HIGHEST_SCORE = 1000
+
+
+def bed_lines(hits: pa.RecordBatch) -> memoryview:
+    """Sequence, start, end, motif, score and strand. BED's score is -10 log10(p), up to 1,000."""
+    scores = np.minimum(np.rint(-10 * np.log10(hits["p"].to_numpy())), _HIGHEST_SCORE)
+    fields = [
+        _one_word(hits["sequence"]),
+        hits["start"],
+        hits["end"],
+        _one_word(hits["motif_id"]),
+        pa.array(scores.astype(np.int16)),
+        hits["strand"],
+    ]
+    lines = pc.binary_join_element_wise(*(field.cast(pa.string()) for field in fields), "\t")
+    _, offsets, text = pc.binary_join_element_wise(lines, "", "\n").buffers()
+    return memoryview(text)[: np.frombuffer(offsets, np.int32)[len(hits)]]
+
+
+def _one_word(names: pa.Array) -> pa.Array:
+    coded = names.dictionary_encode()
+    return pc.replace_substring_regex(coded.dictionary, r"\s|^$", "_").take(coded.indices)
