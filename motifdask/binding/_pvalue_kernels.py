@@ -41,7 +41,7 @@ def smallest_losses(
     count, row = 1, 0
     for position in range(len(losses)):
         old, new, step = work[row], work[1 - row], losses[position]
-        old[count, 0] = np.inf
+        old[count, 0], old[count, 1] = np.inf, 0.0
         a = c = g = t = count = 0
         while True:
             with_a, with_c = old[a, 0] + step[0], old[c, 0] + step[1]

@@ -10,6 +10,9 @@ from typing import Any
 
 COMMANDS = (
     "count",
+    "discover",
+    "compare",
+    "scan",
     "report",
 )
 

@@ -64,3 +64,11 @@ def test_a_matrix_too_short_keeps_its_best_words():
 
 def test_a_flat_matrix_has_p_one():
     assert score_tail(np.zeros((20, 4)), 1e-4).p.tolist() == [1]
+
+
+@pytest.mark.parametrize("width", [6, 18])
+def test_the_tail_does_not_depend_on_what_memory_held_before(width, monkeypatch):
+    matrix = random_matrix(np.random.default_rng(0), width, 50)
+    expected = score_tail(matrix, 1e-3)
+    monkeypatch.setattr(np, "empty", lambda shape: np.full(shape, np.nan))
+    assert np.array_equal(score_tail(matrix, 1e-3).p, expected.p)

@@ -1,0 +1,128 @@
+"""A comparison as dask tasks. The replicates are the partitions of a dask DataFrame."""
+
+from functools import partial
+from itertools import combinations, product
+from typing import Any
+
+import dask.dataframe as dd
+import numpy as np
+from dask.delayed import delayed
+
+from motifdask.binding.crossvalidation import FEWEST_TEST_SITES, Recipe
+from motifdask.binding.dependence import PairTest, log_bayes_factor
+from motifdask.engine.arrays import Arrays, Shared
+from motifdask.engine.blocks import task
+from motifdask.engine.job import Job
+from motifdask.engine.outputs import Parts, Table, arrow_schema
+from motifdask.engine.run import Run
+from motifdask.engine.schemas.sites import CV, DEPENDENCE, MODELS, SITES
+from motifdask.engine.schemas.theory import LIMITS
+from motifdask.errors import InputError
+from motifdask.reporting.verdict import judge
+from motifdask.workflows.common import PathLike, RunOptions
+from motifdask.workflows.compare import tasks
+from motifdask.workflows.compare.labelled import Labelled
+from motifdask.workflows.execution import execute
+
+_WORK_A_TASK = 1 << 26  # In look-ups of a block, about 50 ms.
+_WORDS_A_TASK = 1 << 18
+_PAIRS_A_TASK = 8
+
+
+def run_compare(
+    data: Labelled,
+    recipe: Recipe,
+    out: PathLike,
+    options: RunOptions,
+    parameters: dict[str, Any],
+    notes: list[str],
+) -> Run:
+    sizes = _usable_sizes(parameters["train"], data.sites.total, notes)
+
+    def build(job: Job) -> str:
+        words = tasks.share_words(job, data.sites, data.nonsites)
+        fitted = task(tasks.fit_all, words, recipe)
+        pairs = list(combinations(range(data.sites.width), 2))
+        pair_tasks = [
+            task(tasks.dependence_rows, words, pairs[start:stop], job.seed)
+            for start, stop in job.spans(len(pairs), _PAIRS_A_TASK)
+        ]
+        word_tasks = [
+            task(tasks.word_rows, words, label, start, stop)
+            for label, group in ((1, data.sites), (0, data.nonsites))
+            for start, stop in job.spans(len(group.counts), _WORDS_A_TASK)
+        ]
+        odds = data.nonsites.total / data.sites.total
+        models = partial(tasks.model_rows, shared=words, recipe=recipe)
+        limits = partial(
+            tasks.limit_rows, motif=data.motif, odds=odds, pbm=data.kind == "pbm", seed=job.seed
+        )
+        *_, tests = job.compute(
+            Table(CV, _replicates(job, data, words, recipe, sizes, parameters["replicates"])),
+            Table(MODELS, [delayed(models)(fitted)]),
+            Table(LIMITS, [delayed(limits)(fitted)]),
+            Table(SITES, word_tasks),
+            Parts("dependence", pair_tasks),
+        )
+        _store_dependence(job, pairs, tests)
+        job.details.update(
+            kind=data.kind,
+            origin=data.origin,
+            n_sites=data.sites.total,
+            n_nonsites=data.nonsites.total,
+            log_bayes_factor=log_bayes_factor(data.nonsites),
+        )
+        verdict = judge(job.run)
+        job.details["best_model"] = verdict.model
+        return verdict.summary
+
+    return execute(
+        "compare",
+        out,
+        options,
+        build,
+        parameters=parameters,
+        inputs=data.inputs,
+        notes=notes,
+        expected_bytes=3 * data.sites.width * data.nonsites.total,
+    )
+
+
+def _usable_sizes(sizes: list[int], n_sites: int, notes: list[str]) -> list[int]:
+    largest = n_sites - FEWEST_TEST_SITES
+    if sizes[0] > largest:
+        raise InputError(
+            f"There are {n_sites:,} sites, and {FEWEST_TEST_SITES} must be left for testing. "
+            f"Give --train a size of at most {largest:,}; the least is now {sizes[0]:,}."
+        )
+    if skipped := [str(size) for size in sizes if size > largest]:
+        notes.append(
+            f"Skipped training on {', '.join(skipped)} sites, which would leave under "
+            f"{FEWEST_TEST_SITES} of the {n_sites:,} for testing."
+        )
+    return [size for size in sizes if size <= largest]
+
+
+def _replicates(
+    job: Job, data: Labelled, words: Shared, recipe: Recipe, sizes: list[int], replicates: int
+) -> dd.DataFrame:
+    """Partitions of about equal work, so that a large job keeps many workers busy to the end."""
+    blocks, distinct = data.nonsites.blocks.shape
+    partitions = []
+    for size in sizes:
+        training = min(distinct, size * data.nonsites.total // data.sites.total)
+        work = blocks * (distinct + (blocks + 4) * (4 * training + 50_000))
+        for start, stop in job.spans(replicates, max(1, _WORK_A_TASK // work)):
+            partitions.append(list(product([size], range(start, stop))))
+    rows = partial(tasks.cv_rows, shared=words, recipe=recipe, seed=job.seed)
+    meta = arrow_schema(CV).empty_table().to_pandas()
+    return dd.from_map(rows, partitions, meta=meta, enforce_metadata=False)
+
+
+def _store_dependence(job: Job, pairs: list[tuple[int, int]], parts: list[Arrays]) -> None:
+    from scipy.stats import false_discovery_control
+
+    tests = np.concatenate([part["tests"] for part in parts])
+    columns = dict(zip(PairTest._fields, tests.T, strict=True))
+    columns["position_a"], columns["position_b"] = np.array(pairs).T
+    job.store_table(DEPENDENCE, columns | {"q": false_discovery_control(columns["p"])})
