@@ -1,0 +1,75 @@
+"""The values of ``--background``: a catalogued name, four frequencies, or sequences to count."""
+
+import difflib
+import os
+import re
+import tomllib
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from motifdask.dna.alphabet import BASES
+from motifdask.dna.background import Background, count_pairs
+from motifdask.errors import InputError
+from motifdask.formats.sequences import read_batches
+from motifdask.formats.text import name_of
+from motifdask.resources import bundled
+
+_LEAST_FREQUENCY = 1e-4
+
+
+def read_background(spec: Any, notes: list[str]) -> Background:
+    """Independent letters, or the first-order chain of some sequences, counted on both strands."""
+    if isinstance(spec, Background):
+        return spec
+    if isinstance(spec, str):
+        catalog = tomllib.loads((bundled("catalogs") / "backgrounds.toml").read_text("utf-8"))
+        if entry := catalog.get(spec.strip().lower()):
+            if "pairs" in entry:
+                return Background.markov(entry["pairs"])
+            return Background.iid(entry["frequencies"])
+        if spec != "-" and "://" not in spec and not os.path.lexists(Path(spec).expanduser()):
+            return _from_text(spec, list(catalog), notes)
+    elif isinstance(spec, list | tuple | np.ndarray) and all(isinstance(x, Real) for x in spec):
+        return _from_frequencies([float(value) for value in spec], notes)
+    return _from_sequences(spec, notes)
+
+
+def _from_text(spec: str, names: list[str], notes: list[str]) -> Background:
+    try:
+        values = [float(cell) for cell in re.split(r"[,;\s]+", spec.strip())]
+    except ValueError:
+        close = difflib.get_close_matches(spec.lower(), names, 1)
+        raise InputError(
+            f"background must be one of {', '.join(names)}, four frequencies such as "
+            f"0.3,0.2,0.2,0.3, or a FASTA file that exists; got {spec!r}."
+            + (f" Did you mean {close[0]}?" if close else "")
+        ) from None
+    return _from_frequencies(values, notes)
+
+
+def _from_frequencies(values: list[float], notes: list[str]) -> Background:
+    total = sum(values)
+    if len(values) != 4 or not abs(total - 1) <= 0.02 or min(values) < _LEAST_FREQUENCY:
+        raise InputError(
+            f"background needs the frequencies of A, C, G and T, each at least {_LEAST_FREQUENCY} "
+            f"and summing to 1; got {', '.join(f'{value:g}' for value in values)}."
+        )
+    if abs(total - 1) > 1e-6:
+        notes.append(f"The background frequencies sum to {total:g}, and were scaled to sum to 1.")
+    return Background.iid(values)
+
+
+def _from_sequences(source: Any, notes: list[str]) -> Background:
+    pairs = np.zeros((4, 4), np.int64)
+    for batch in read_batches(source, notes):
+        pairs += count_pairs(batch.sequences)
+    if not pairs.all():
+        missing = "".join(BASES[letter] for letter in np.argwhere(pairs == 0)[0])
+        raise InputError(
+            f"{name_of(source)} never has {missing} on either strand, so it cannot give a "
+            "background. Give more sequence, or four frequencies."
+        )
+    return Background.markov(pairs)

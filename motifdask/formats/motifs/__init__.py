@@ -1,0 +1,121 @@
+"""Motifs from files, folders and JASPAR. A file's format is told from its content."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from motifdask.dna.motif import Motif
+from motifdask.errors import InputError
+from motifdask.formats.motifs import cisbp, homer, meme, plain, sites, transfac, uniprobe
+from motifdask.formats.motifs.jaspar import is_jaspar_name, read_jaspar
+from motifdask.formats.motifs.matrix import Document, Line, matrix_problem
+from motifdask.formats.text import read_text
+
+MotifSource: TypeAlias = str | os.PathLike[str] | Motif | Iterable["MotifSource"]
+
+# The first that matches reads the file, so the formats with the plainest marks come first.
+_FORMATS = (meme, uniprobe, transfac, cisbp, homer, sites, plain)
+
+
+def read_motifs(source: MotifSource, notes: list[str]) -> list[Motif]:
+    """The motifs of a file, a folder, a ``jaspar:`` name, a ``Motif``, or a list of these.
+
+    There is at least one, and no two have the same id.
+    """
+    motifs = _read(source, notes)
+    if not motifs:
+        where = source if isinstance(source, str | os.PathLike) else "The list of motifs"
+        raise InputError(f"{where} holds no motif with a matrix; give at least one.")
+    return _with_unique_ids(motifs, notes)
+
+
+def read_motif(source: MotifSource, notes: list[str]) -> Motif:
+    """As ``read_motifs``, for a command that takes exactly one."""
+    motifs = read_motifs(source, notes)
+    if len(motifs) > 1:
+        shown = ", ".join(motif.id for motif in motifs[:5]) + (", ..." if motifs[5:] else "")
+        raise InputError(
+            f"One motif is needed, but there are {len(motifs):,} ({shown}); "
+            "give a file of one motif, or one id such as jaspar:MA0139.2."
+        )
+    return motifs[0]
+
+
+def _read(source: MotifSource, notes: list[str]) -> list[Motif]:
+    if isinstance(source, Motif):
+        counts = np.ascontiguousarray(source.counts, np.float64)
+        problem = matrix_problem(counts)
+        if problem:
+            raise InputError(f"Motif {source.id} {problem}")
+        return [replace(source, counts=counts)]
+    if is_jaspar_name(source):
+        return read_jaspar(str(source), notes)
+    if isinstance(source, str | os.PathLike):
+        return _read_files(source, notes)
+    if isinstance(source, Iterable) and not hasattr(source, "shape"):
+        return [motif for item in source for motif in _read(item, notes)]
+    raise InputError(
+        f"Motifs cannot be read from a {type(source).__name__}; give a path, a jaspar: name "
+        "or Motif(id, name, counts)."
+    )
+
+
+def _read_files(source: str | os.PathLike[str], notes: list[str]) -> list[Motif]:
+    paths: list[str | os.PathLike[str]] = [source]
+    if Path(source).is_dir():
+        paths = [
+            path
+            for path in sorted(Path(source).rglob("*"))
+            if path.is_file() and not any(p[0] == "." for p in path.relative_to(source).parts)
+        ]
+    motifs: list[Motif] = []
+    tally: Counter[str] = Counter()
+    for path in paths:
+        document = _document(path)
+        reader = next(
+            (form for form in _FORMATS if document.lines and form.matches(document)), None
+        )
+        if reader is None:
+            raise InputError(
+                f"{path} is not a motif file. The formats are MEME, STREME and DREME text, JASPAR, "
+                "TRANSFAC, HOMER, HOCOMOCO counts, CIS-BP, UniPROBE and aligned sites."
+            )
+        motifs += reader.parse(document)
+        tally += document.tally
+    notes.extend(f"{source}: {what} ({count:,})." for what, count in tally.items())
+    return motifs
+
+
+def _document(path: str | os.PathLike[str]) -> Document:
+    stripped = (text.strip() for text in read_text(path).splitlines())
+    lines = [
+        Line(number, text)
+        for number, text in enumerate(stripped, 1)
+        if text.strip(",; \t") and text[0] != "#"
+    ]
+    return Document(str(path), Path(Path(path).name.removesuffix(".gz")).stem, lines)
+
+
+def _with_unique_ids(motifs: list[Motif], notes: list[str]) -> list[Motif]:
+    taken = {motif.id for motif in motifs}
+    if len(taken) == len(motifs):
+        return motifs
+    notes.append(
+        f"{len(motifs) - len(taken):,} motifs repeat an earlier id, and got _2, _3, ... added."
+    )
+    copies: Counter[str] = Counter()
+    unique = []
+    for motif in motifs:
+        copies[motif.id] += 1
+        if copies[motif.id] > 1:
+            while f"{motif.id}_{copies[motif.id]}" in taken:
+                copies[motif.id] += 1
+            motif = replace(motif, id=f"{motif.id}_{copies[motif.id]}")
+            taken.add(motif.id)
+        unique.append(motif)
+    return unique

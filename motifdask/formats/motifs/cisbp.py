@@ -1,0 +1,40 @@
+"""CIS-BP: a table headed Pos, alone in a file or under lines that describe the factor."""
+
+import re
+
+from motifdask.dna.motif import Motif
+from motifdask.formats.motifs.matrix import (
+    Document,
+    Line,
+    build_motif,
+    is_matrix_line,
+    labelled_matrix,
+)
+
+_HEADING = r"(?i)\"?Pos\"?[\s,;]+\"?[ACGTU]\b"
+
+
+def matches(document: Document) -> bool:
+    return document.has(_HEADING) and not document.has(">")
+
+
+def parse(document: Document) -> list[Motif]:
+    tables: list[tuple[dict[str, str], list[Line]]] = []
+    described: dict[str, str] = {}
+    for line in document.lines:
+        if re.match(_HEADING, line.text):
+            tables.append((described, [line]))
+            described = {}
+        elif tables and not described and is_matrix_line(line):
+            tables[-1][1].append(line)
+        else:
+            key, value = re.split(r"(?<!^TF)\s+|\s+(?!Name)|$", line.text, maxsplit=1)
+            described[key] = value
+    motifs = []
+    for about, lines in tables:
+        if len(lines) == 1:  # CIS-BP ships the motifs that it may not share this way.
+            document.tally["CIS-BP entries skipped because they have a header and no matrix"] += 1
+            continue
+        names = about.get("Motif") or document.stem, about.get("TF Name", "")
+        motifs.append(build_motif(document, lines[0], names, labelled_matrix(document, lines)))
+    return motifs

@@ -1,0 +1,198 @@
+"""What the motif formats share: rows of numbers, their layout, and the checks on a matrix."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motifdask.dna.alphabet import BASES
+from motifdask.dna.motif import Motif
+from motifdask.errors import InputError
+
+MAX_WIDTH = 100
+ASSUMED_SITES = 20
+RNA_NOTE = "RNA motifs, read with T for U"
+
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_SEPARATORS = re.compile(r'[\s;|:\[\]"]+')
+_POSITION_HEADINGS = {"POS", "PO", "P0", "POSITION"}
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+
+
+@dataclass
+class Document:
+    """The lines of one file that hold text, and a tally of what reading them took."""
+
+    name: str
+    stem: str
+    lines: list[Line]
+    tally: Counter[str] = field(default_factory=Counter)
+
+    def error(self, line: Line, problem: str) -> InputError:
+        return InputError(f"{self.name}, line {line.number}: {problem}")
+
+    def has(self, pattern: str) -> bool:
+        """Whether any line starts with the regular expression."""
+        starts = re.compile(pattern).match
+        return any(starts(line.text) for line in self.lines)
+
+    def sections(self, pattern: str) -> list[list[Line]]:
+        """Each line that starts with the regular expression, with the lines up to the next."""
+        starts = re.compile(pattern).match
+        found: list[list[Line]] = []
+        for line in self.lines:
+            if starts(line.text):
+                found.append([])
+            if found:
+                found[-1].append(line)
+        return found
+
+
+def fields(line: Line) -> list[str]:
+    """The cells of a row. A comma separates cells only where nothing else stands between digits."""
+    cells = [cell.strip(",") for cell in _SEPARATORS.split(line.text) if cell.strip(",")]
+    return [cell for cell in cells[0].split(",") if cell] if len(cells) == 1 else cells
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def _is_base(cell: str) -> bool:
+    return cell.upper() in ("A", "C", "G", "T", "U")
+
+
+def is_matrix_line(line: Line) -> bool:
+    """Whether a line is meant as part of a matrix, even if one of its cells is mistyped."""
+    cells = fields(line)
+    numeric = sum(is_number(cell.replace(",", "")) for cell in cells)
+    if len(cells) < 2:
+        return False
+    return 2 * numeric > len(cells) or (_is_base(cells[0]) and numeric > 0) or _is_heading(cells)
+
+
+def _is_heading(cells: list[str]) -> bool:
+    """Whether the cells name the columns of a matrix that has a row for each position."""
+    letters = cells[1:] if cells and cells[0].upper() in _POSITION_HEADINGS else cells
+    return len(letters) >= 4 and all(len(cell) == 1 and cell.isalpha() for cell in letters)
+
+
+def number_rows(
+    document: Document, lines: list[Line], columns: slice = slice(None), length: int | None = None
+) -> NDArray[np.float64]:
+    """The chosen cells of each line, which must be ``length`` numbers, or as many as the first."""
+    rows = []
+    for line in lines:
+        cells = fields(line)[columns]
+        for cell in cells:
+            if not is_number(cell):
+                raise document.error(
+                    line, f"{cell!r} is not a number; write numbers like 1234 or 0.25."
+                )
+        length = length or len(cells)
+        if len(cells) != length:
+            raise document.error(
+                line, f"expected {length} numbers but found {len(cells)}; complete the matrix."
+            )
+        rows.append([float(cell) for cell in cells])
+    return np.array(rows, np.float64).reshape(len(rows), length or 0)
+
+
+def _base_order(document: Document, line: Line, labels: list[str]) -> list[int]:
+    """Where A, C, G and T stand among the labels."""
+    letters = "".join(labels).upper()
+    if len(set(letters) - set("ACGTUN")) > 4:
+        raise document.error(line, "this is a protein motif; give DNA motifs.")
+    if "U" in letters:
+        document.tally[RNA_NOTE] += 1
+        letters = letters.replace("U", "T")
+    if sorted(letters) != list(BASES):
+        raise document.error(
+            line, f"the matrix is labelled {', '.join(labels)}; it needs A, C, G and T, once each."
+        )
+    return [letters.index(base) for base in BASES]
+
+
+def labelled_matrix(document: Document, lines: list[Line]) -> NDArray[np.float64] | None:
+    """The (width, 4) matrix, if letters label its rows or its columns; otherwise None."""
+    first = fields(lines[0])
+    if _is_heading(first):
+        labels = first if len(first[0]) == 1 else first[1:]
+        order = _base_order(document, lines[0], labels)
+        rows = lines[1:]
+        # Rows may start with their position, and TRANSFAC ends them with a consensus letter.
+        numbered = len(labels) < len(first) or any(len(fields(row)) > 4 for row in rows[:1])
+        if not numbered:
+            return number_rows(document, rows, length=4)[:, order]
+        lettered = all(fields(row)[-1].isalpha() for row in rows)
+        return number_rows(document, rows, slice(1, -1 if lettered else None), 4)[:, order]
+    if len(lines) == 5 and not _is_base(first[0]) and _is_base(fields(lines[1])[0]):
+        lines = lines[1:]  # The first line numbers the positions.
+    labels = [fields(line)[0] for line in lines]
+    if not labels[0].isalpha():
+        return None
+    order = _base_order(document, lines[0], labels)
+    return number_rows(document, lines, slice(1, None))[order].T
+
+
+def build_motif(
+    document: Document,
+    line: Line,
+    names: tuple[str, str],
+    matrix: NDArray[np.float64] | None,
+    sites: float | None = None,
+) -> Motif:
+    """Check a (width, 4) matrix of counts or probabilities, and give it as counts.
+
+    ``names`` is the id and the name; ``sites`` the number of sites, where the file states it.
+    """
+    motif_id, name = names
+    if matrix is None or not matrix.size:
+        raise document.error(line, f"motif {motif_id} has no matrix; add it or remove the motif.")
+    problem = matrix_problem(matrix)
+    if problem:
+        raise document.error(line, f"motif {motif_id} {problem}")
+    totals = matrix.sum(axis=1, keepdims=True)
+    if np.abs(totals - 1).max() <= 0.03:
+        if np.abs(totals - 1).max() > 1e-4:
+            document.tally["matrices rescaled because their positions only nearly sum to 1"] += 1
+        if not sites:
+            document.tally[f"matrices without a site count, taken as {ASSUMED_SITES} sites"] += 1
+        matrix = _as_counts(matrix / totals, sites or ASSUMED_SITES)
+    elif np.median(totals) <= 1.03 and (matrix % 1).any():
+        position = int(np.abs(totals - 1).argmax())
+        raise document.error(
+            line,
+            f"position {position + 1} of motif {motif_id} sums to {totals[position, 0]:.3g}, "
+            "but probabilities must sum to 1; correct it.",
+        )
+    return Motif(motif_id, name or motif_id, np.ascontiguousarray(matrix))
+
+
+def matrix_problem(matrix: NDArray[np.float64]) -> str | None:
+    """Why an array cannot be a motif's counts, as the end of a sentence about the motif."""
+    if matrix.ndim != 2 or matrix.shape[1] != 4 or not len(matrix):
+        return f"has shape {matrix.shape}; give one row of A, C, G, T for each position."
+    if len(matrix) > MAX_WIDTH:
+        return f"is {len(matrix)} positions wide; the limit is {MAX_WIDTH}."
+    if not np.isfinite(matrix).all():
+        return "has a missing or infinite value; correct it."
+    if (matrix < 0).any():
+        return "has negative values, as log-odds or energies do; give counts or probabilities."
+    if not matrix.any(axis=1).all():
+        return f"has only zeros at position {matrix.any(axis=1).argmin() + 1}; remove or fill it."
+    return None
+
+
+def _as_counts(probabilities: NDArray[np.float64], sites: float) -> NDArray[np.float64]:
+    counts = probabilities * sites
+    # Whole counts printed as probabilities with six decimals come back whole.
+    whole = counts.round()
+    return whole if np.abs(counts - whole).max() <= 2e-6 * sites else counts

@@ -1,0 +1,35 @@
+"""TRANSFAC records: two-letter tags, a matrix under P0, and // at the end."""
+
+import re
+from itertools import groupby, takewhile
+
+from motifdask.dna.motif import Motif
+from motifdask.formats.motifs.matrix import Document, Line, build_motif, labelled_matrix
+
+_HEADING = r"P[0O]\s+[A-Za-z]\s"
+
+
+def matches(document: Document) -> bool:
+    return document.has(_HEADING) or (document.has(r"(AC|ID)\s") and document.has("//|XX$"))
+
+
+def parse(document: Document) -> list[Motif]:
+    groups = groupby(document.lines, lambda line: line.text.startswith("//"))
+    records = [list(lines) for is_end, lines in groups if not is_end]
+    return [motif for record in records if (motif := _parse_record(document, record))]
+
+
+def _parse_record(document: Document, record: list[Line]) -> Motif | None:
+    tags = {line.text[:2]: line.text[2:].strip() for line in reversed(record)}
+    starts = [at for at, line in enumerate(record) if re.match(_HEADING, line.text)]
+    if not starts and "AC" not in tags and "ID" not in tags:
+        return None  # The release banner.
+    if len(starts) > 1:
+        raise document.error(record[starts[1]], "a second matrix; end each motif with a // line.")
+    matrix = None
+    if starts:
+        rows = takewhile(lambda line: line.text[0].isdigit(), record[starts[0] + 1 :])
+        matrix = labelled_matrix(document, [record[starts[0]], *rows])
+    motif_id = tags.get("AC") or tags.get("ID") or document.stem
+    name = tags.get("NA") or tags.get("ID", "")
+    return build_motif(document, record[0], (motif_id, name), matrix)
