@@ -1,0 +1,123 @@
+"""Finding motifs one after another, for as long as held-out sequences support them."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motifdask.binding.scanning import Scanner
+from motifdask.dna.alphabet import OTHER
+from motifdask.dna.sequences import Sequences
+from motifdask.dna.shuffle import dinucleotide_shuffle
+from motifdask.motifs.enrichment import log_enrichment
+from motifdask.motifs.novelty import is_composition, is_duplicate
+from motifdask.motifs.refinement import Candidate, assess, polish, refine, sprout
+from motifdask.motifs.sample import Sample
+from motifdask.motifs.seeds import find_seeds
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer]
+
+MAX_BASES = 6_000_000
+HELD_OUT_P = 0.005
+_SEEDS_TRIED = 4
+_TRIAL_STEPS = 2
+_STEPS = 20
+_MAX_FAILURES = 2
+_MAX_DISCARDS = 6
+
+
+@dataclass(frozen=True)
+class Examples:
+    """One contrast's rows. ``source`` is the row that a control is a shuffle of, or -1."""
+
+    sequences: Sequences
+    label: Integers
+    stratum: Integers
+    held_out: NDArray[np.bool_]
+    source: Integers
+    both_strands: bool = True
+
+    def sample(self, chosen: NDArray[np.bool_]) -> Sample:
+        rows = np.flatnonzero(chosen)
+        sequences = self.sequences.take(rows)
+        return Sample(sequences, self.label[rows], self.stratum[rows], self.both_strands)
+
+
+class Discovery(NamedTuple):
+    """A site is a window for which the sum of ln(4 ``probabilities``) reaches ``threshold``."""
+
+    probabilities: Floats
+    threshold: float
+    log_p: float
+    evidence: float
+
+
+def held_out_folds(fold: Integers, folds: int) -> NDArray[np.bool_]:
+    """The rows of the first folds: as near a fifth of all rows as the folds allow."""
+    return fold < max(1, round(folds / 5))
+
+
+def find_motifs(examples: Examples, max_motifs: int, seed: int) -> list[Discovery]:
+    """The motifs that set the positives apart, strongest first.
+
+    Each round grows a matrix and its threshold from the training rows alone, tests it on the
+    held-out rows, and erases its sites. Only then is a motif that passed refitted to all rows, and
+    that last fit has no say in any later round or test.
+    """
+    held_out = examples.held_out
+    training = examples.sample(~held_out)
+    found: list[Discovery] = []
+    passed: list[Floats] = []
+    failures = discards = 0
+    while len(found) < max_motifs and failures < _MAX_FAILURES and discards < _MAX_DISCARDS:
+        candidate = _grow(training)
+        if candidate is None:
+            break
+        test = examples.sample(held_out)
+        has_site = test.best_sites(candidate.weights).scores >= candidate.cut.threshold
+        log_p = log_enrichment(has_site[None], test.label, test.stratum)[0]
+        erased = _erase(examples, candidate, seed)
+        training = erased.sample(~held_out)
+        if log_p > np.log(HELD_OUT_P):
+            failures += 1
+        elif is_composition(candidate, training, examples.source.max() >= 0) or any(
+            is_duplicate(candidate.probabilities, earlier, examples.both_strands)
+            for earlier in passed
+        ):
+            discards += 1
+        else:
+            failures = 0
+            passed.append(candidate.probabilities)
+            whole = examples.sample(np.ones_like(held_out))
+            final = polish(whole, refine(whole, assess(whole, candidate.probabilities), 1))
+            found.append(Discovery(final.probabilities, final.cut[0], log_p, final.cut[1]))
+        examples = erased
+    return sorted(found, key=lambda motif: -motif.evidence)
+
+
+def _grow(training: Sample) -> Candidate | None:
+    """The best matrix from the best words, unless chance explains every word."""
+    seeds = [seed for seed in find_seeds(training)[:_SEEDS_TRIED] if seed.surprise > 0]
+    trials = [refine(training, sprout(training, word), _TRIAL_STEPS) for _, word in seeds]
+    if not trials:
+        return None
+    best = refine(training, max(trials, key=lambda trial: trial.cut.evidence), _STEPS)
+    return best if best.cut.evidence else None
+
+
+def _erase(examples: Examples, candidate: Candidate, seed: int) -> Examples:
+    """Write N over every site, and draw the shuffles again from what is left of their sources.
+
+    An old shuffle still holds the erased letters, which would make their absence look like a motif.
+    """
+    sequences = replace(examples.sequences, codes=examples.sequences.codes.copy())
+    scanner = Scanner([candidate.weights], [candidate.cut.threshold], examples.both_strands)
+    for sites in scanner.batches(examples.sequences):
+        starts = sequences.offsets[sites.sequence] + sites.start
+        sequences.codes[starts[:, None] + np.arange(len(candidate.weights))] = OTHER
+    is_shuffle = examples.source >= 0
+    shuffles = dinucleotide_shuffle(sequences.take(examples.source[is_shuffle]), seed)
+    sequences.codes[np.repeat(is_shuffle, sequences.lengths)] = shuffles.codes
+    return replace(examples, sequences=sequences)

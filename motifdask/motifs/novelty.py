@@ -1,0 +1,85 @@
+"""Reasons not to report an enriched matrix: it repeats another, or it is only composition."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from motifdask.motifs.refinement import Candidate
+from motifdask.motifs.sample import Sample
+
+Floats = NDArray[np.float64]
+
+_DUPLICATE_COSINE = 0.82
+_STRETCH = 10
+_STRETCH_COSINE = 0.9
+# The product of a column that allows one letter with itself is 0.75.
+_STRETCH_PRODUCT = 5 * 0.75
+_DISTINCT_COLUMN = 0.3
+# Real DNA holds many common short words up to this much more often than its shuffles do.
+_SHUFFLE_BIAS = 1.65
+
+
+def is_duplicate(new: Floats, old: Floats, both_strands: bool) -> bool:
+    """Whether the (w, 4) probabilities ``new`` are a piece of ``old``, or share a long one with it.
+
+    The second kind is a two-part motif with another spacing.
+    """
+    pieces = sliding_window_view(new, min(_STRETCH, len(new)), axis=0).transpose(0, 2, 1)
+    for strand in (old, old[::-1, ::-1])[: 1 + both_strands]:
+        if _overlaps(new, strand)[1].max() > _DUPLICATE_COSINE:
+            return True
+        for piece in pieces:
+            product, cosine = _overlaps(piece, strand)
+            if np.any((product > _STRETCH_PRODUCT) & (cosine > _STRETCH_COSINE)):
+                return True
+    return False
+
+
+def _overlaps(part: Floats, whole: Floats) -> tuple[Floats, Floats]:
+    """The dot product and cosine, at each offset, of their departures from uniform."""
+    centred = part - 0.25
+    padded = np.pad(whole - 0.25, ((len(part) - 1, len(part) - 1), (0, 0)))
+    windows = sliding_window_view(padded, part.shape)[:, 0]
+    product = (windows * centred).sum(axis=(1, 2))
+    squares = np.square(windows).sum(axis=(1, 2)) * np.square(centred).sum()
+    return product, product / np.sqrt(squares + 1e-9)
+
+
+def is_composition(candidate: Candidate, rest: Sample, shuffled_controls: bool) -> bool:
+    """Whether all columns ask for the same letters, or trinucleotides explain the enrichment.
+
+    ``rest`` holds the rows on which the candidate was grown, with its sites erased. A second-order
+    Markov chain is fitted to each class. They explain the enrichment if they predict at least half
+    of it, on a log scale, or leave no more than any genome shows against its shuffles.
+    """
+    centred = candidate.probabilities - 0.25
+    common = np.linalg.norm(centred, axis=1) @ centred
+    common /= np.linalg.norm(common) + 1e-12
+    own = centred - np.outer(np.maximum(centred @ common, 0), common)
+    if np.linalg.norm(own, axis=1).max() < _DISTINCT_COLUMN:
+        return True
+
+    has_site = candidate.sites.scores >= candidate.cut.threshold
+    triplets, lengths = rest.quartets[: rest.starts[-1]] // 5, np.diff(rest.starts)
+    seen, predicted = [], []
+    for weights in (rest.label, rest.control_odds):
+        share = (weights[has_site].sum() + 0.5) / (weights.sum() + 1)
+        seen.append(np.log(-np.log1p(-share)))
+        counts = np.bincount(triplets, np.repeat(weights, lengths), 125).reshape(5, 5, 5)
+        counts = counts[:4, :4, :4] + 1
+        if rest.both_strands:
+            counts = counts + counts[::-1, ::-1, ::-1].T
+        mean_length = np.average(lengths, weights=weights)
+        predicted.append(np.log(mean_length * _chance(candidate.probabilities, counts)))
+    enrichment, explained = seen[0] - seen[1], predicted[0] - predicted[1]
+    floor = np.log(_SHUFFLE_BIAS) if shuffled_controls else 0
+    return bool(enrichment - explained < max(explained, floor))
+
+
+def _chance(probabilities: Floats, triplets: Floats) -> float:
+    """The mean of exp(score) over words from the chain with these (4, 4, 4) counts."""
+    pairs = triplets.sum(axis=2)
+    state, transitions = pairs / pairs.sum(), triplets / pairs[..., None]
+    for column in probabilities:
+        state = (state[..., None] * transitions).sum(axis=0) * 4 * column
+    return float(state.sum())
