@@ -13,6 +13,10 @@ COMMANDS = (
     "discover",
     "compare",
     "scan",
+    "influence",
+    "promoters",
+    "survey",
+    "enumerate",
     "report",
 )
 

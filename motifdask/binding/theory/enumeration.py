@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar, TypeAlias
+from typing import ClassVar
 
 import numpy as np
 
@@ -14,53 +14,58 @@ from motifdask.dna.alphabet import Codes, unpack_words
 from motifdask.errors import check_range
 
 MAX_WIDTH = 16
-CHUNK_WORDS = 4**11
+_CHUNK_WORDS = 4**11
 _TAIL = 7  # A block holds every ending of this many letters, and fits in the cache.
-
-MapChunks: TypeAlias = Callable[[Callable[[range], Floats], list[range]], Floats]
-
-
-def word_chunks(width: int, size: int = CHUNK_WORDS) -> list[range]:
-    """All words as runs of alphabetical ranks. ``size`` is a power of 4, at least 4^7."""
-    return [range(start, min(start + size, 4**width)) for start in range(0, 4**width, size)]
+BLOCK_WORDS = 4**_TAIL
 
 
-def in_turn(function: Callable[[range], Floats], chunks: list[range]) -> Floats:
-    return np.array([function(chunk) for chunk in chunks])
+@dataclass(frozen=True)
+class Pass:
+    """One visit to every word of a width.
+
+    ``row(ranks)`` reduces a chunk of words, given by alphabetical rank, to ``size`` numbers, and
+    ``combine`` reduces the table of those rows. The chunks are fixed, so sums never vary.
+    """
+
+    width: int
+    row: Callable[[range], Floats]
+    size: int
+    combine: Callable[[Floats], Floats] = partial(np.sum, axis=0)
+
+    def __post_init__(self) -> None:
+        check_range("The width of a motif to enumerate", self.width, 1, MAX_WIDTH)
+
+    @property
+    def chunks(self) -> list[range]:
+        words = 4**self.width
+        return [range(at, min(at + _CHUNK_WORDS, words)) for at in range(0, words, _CHUNK_WORDS)]
+
+    def in_turn(self) -> Floats:
+        return self.combine(np.array([self.row(chunk) for chunk in self.chunks]))
 
 
 @dataclass(frozen=True)
 class Enumeration:
-    """Every word, up to width 16.
+    """Every word, up to width 16. ``run`` carries out a pass, and may do so in parallel."""
 
-    ``map_chunks(function, chunks)`` returns a row for each chunk, in order, and may compute them
-    in parallel.
-    """
-
-    map_chunks: MapChunks = in_turn
+    run: Callable[[Pass], Floats] = Pass.in_turn
     name: ClassVar[str] = "enumerate"
 
-    def over_words(self, function: Callable[[range], Floats], width: int) -> Floats:
-        check_range("The width of a motif to enumerate", width, 1, MAX_WIDTH)
-        return self.map_chunks(function, word_chunks(width))
-
     def moments(self, mass: WordScore, score: WordScore) -> Moments:
-        sums = self.over_words(partial(_moments, mass, score), score.width).sum(axis=0)
-        sums = sums.reshape(-1, 4 * score.width)
-        return Moments(sums[0].reshape(-1, 4), sums[1:])
+        size = 4 * score.width
+        sums = self.run(Pass(score.width, partial(_moments, mass, score), size + size**2))
+        return Moments(sums[:size].reshape(-1, 4), sums[size:].reshape(size, size))
 
     def minimisers(self, model: Model, variances: Sequence[Floats]) -> list[Codes | None]:
-        found = self.over_words(partial(_minimisers, model.score, variances), model.width)
-        ratios, ranks = np.split(found, 2, axis=1)
+        row = partial(_minimisers, model.score, variances)
+        ranks = self.run(Pass(model.width, row, 2 * len(variances), _best_ranks))
         return [
-            unpack_words(np.array(rank[ratio.argmin()], np.int64), model.width)
-            if ratio.min() < np.inf
-            else None
-            for ratio, rank in zip(ratios.T, ranks.T, strict=True)
+            unpack_words(np.array(rank, np.int64), model.width) if rank < np.inf else None
+            for rank in ranks
         ]
 
     def errors(self, model: Model, rules: Sequence[WordScore]) -> list[Estimate]:
-        sums = self.over_words(partial(_errors, model, rules), model.width).sum(axis=0)
+        sums = self.run(Pass(model.width, partial(_errors, model, rules), 1 + len(rules)))
         return [Estimate(float(value)) for value in sums]
 
 
@@ -79,7 +84,10 @@ def _all_sums(table: Floats) -> Floats:
 
 
 def score_blocks(score: WordScore, chunk: range, exponential: bool = False) -> Iterator[Floats]:
-    """The score, or its exponential, at each word of the chunk, in blocks."""
+    """The score, or its exponential, at each word of the chunk, in blocks.
+
+    A chunk starts and ends at a multiple of ``BLOCK_WORDS``, unless it is all the words.
+    """
     heads = _heads(score.width, chunk)
     length = heads.shape[1]
     tails = _all_sums(score.steps[length:])
@@ -162,6 +170,11 @@ def _minimisers(score: WordScore, variances: Sequence[Floats], chunk: range) -> 
             if inverse[at] > 1 / best[0, which]:
                 best[:, which] = 1 / inverse[at], chunk.start + number * len(h) + at
     return best.ravel()
+
+
+def _best_ranks(rows: Floats) -> Floats:
+    ratios, ranks = np.split(rows, 2, axis=1)
+    return ranks[ratios.argmin(axis=0), np.arange(ranks.shape[1])]
 
 
 def _errors(model: Model, rules: Sequence[WordScore], chunk: range) -> Floats:

@@ -11,6 +11,7 @@ from motifdask.binding.theory.method import Estimate, Method
 from motifdask.binding.theory.models import Model, WeightMatrixModel
 from motifdask.binding.theory.rules import fe_rule, wm_bias, wm_rule
 from motifdask.binding.theory.scores import WordScore
+from motifdask.binding.theory.variance import TOO_SHARP
 from motifdask.errors import check_range
 
 MAX_OFFSET = 10.0
@@ -80,8 +81,7 @@ def _limits(model: Model, reference: str | None, offset: float, method: Method) 
         try:
             rules["fe"] = fe_rule(model, method)
         except np.linalg.LinAlgError:
-            excess["fe"] = Estimate(nan)
-            reason = "the matrix is too sharp for the logistic fit; raise the pseudocount"
+            excess["fe"], reason = Estimate(nan), TOO_SHARP
     distinct = list(dict.fromkeys(rules.values()))
     ideal, *sums = method.errors(model, distinct)
     excess |= {name: sums[distinct.index(rule)] for name, rule in rules.items()}

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from motifdask.binding.theory.enumeration import Enumeration, score_blocks, variance_blocks
+from motifdask.binding.theory.enumeration import Pass, score_blocks, variance_blocks
 from motifdask.binding.theory.models import WeightMatrixModel
 from motifdask.binding.theory.scores import Floats
 from motifdask.binding.theory.variance import fe_variance, wm_covariance
@@ -24,8 +24,8 @@ def learning_curve(
     """
     forms = wm_covariance(model), fe_variance(model, reference)
     sizes = np.asarray(n_sites, np.float64) / model.site_share
-    sums = Enumeration().over_words(partial(_excess, model, forms, sizes), model.width)
-    return sums.sum(axis=0)
+    every_word = Pass(model.width, partial(_excess, model, forms, sizes), 2 * len(sizes))
+    return every_word.in_turn().reshape(2, -1)
 
 
 def _excess(
@@ -42,4 +42,4 @@ def _excess(
             # The floor is for a reference word, whose variance is zero.
             distance = np.abs(h) / np.sqrt(np.maximum(variance, 1e-30))
             sums[which] += ndtr(-np.sqrt(sizes)[:, None] * distance) @ cost
-    return sums
+    return sums.ravel()

@@ -13,7 +13,12 @@ from motifdask.dna.background import UNIFORM, Background
 from motifdask.dna.motif import Motif
 from motifdask.errors import InputError, check_range
 
-ODDS_RANGE = (1e-3, 1e9)
+# A base rarer than this adds less to the information matrix than rounding does.
+_LEAST_PROBABILITY = 1e-12
+
+
+def check_odds(odds: float) -> None:
+    check_range("odds", odds, 1e-3, 1e9)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +35,10 @@ class WeightMatrixModel:
     odds: float = 200.0
 
     def __post_init__(self) -> None:
-        check_range("odds", self.odds, *ODDS_RANGE)
+        check_odds(self.odds)
         _check_matrix("probabilities", self.probabilities)
         if self.probabilities.min() <= 0 or np.abs(self.probabilities.sum(1) - 1).max() > 1e-6:
-            raise InputError(
-                "Each position's probabilities must be above 0 and sum to 1; "
-                "a matrix with zero counts needs a pseudocount."
-            )
+            raise InputError("Each position's probabilities must be above 0 and sum to 1.")
 
     @classmethod
     def from_motif(
@@ -46,7 +48,14 @@ class WeightMatrixModel:
         odds: float = 200.0,
         pseudocount: float = 1.0,
     ) -> Self:
-        return cls(motif.probabilities(background.frequencies, pseudocount), background, odds)
+        check_range("pseudocount", pseudocount, 0, 1e6)
+        probabilities = motif.probabilities(background.frequencies, pseudocount)
+        if not probabilities.min() >= _LEAST_PROBABILITY:
+            raise InputError(
+                f"Motif {motif.id} has a base with probability {probabilities.min():.2g}, and the "
+                f"theory needs at least {_LEAST_PROBABILITY:g}. Raise the pseudocount."
+            )
+        return cls(probabilities, background, odds)
 
     @property
     def width(self) -> int:
@@ -132,10 +141,10 @@ class FreeEnergyModel:
 Model: TypeAlias = WeightMatrixModel | FreeEnergyModel
 
 
-def reference_word(model: Model, reference: str) -> Codes:
+def reference_word(model: Model, reference: str, context: str = "") -> Codes:
     """The codes of a word; ``consensus`` is the likeliest, or best bound, base of each position."""
     if reference.strip().lower() != "consensus":
-        return word_codes(reference, model.width)
+        return word_codes(reference, model.width, f"The reference{context}, if not consensus,")
     if isinstance(model, WeightMatrixModel):
         return model.probabilities.argmax(axis=1).astype(np.uint8)
     return (model.weights + np.log(model.background.frequencies)).argmax(axis=1).astype(np.uint8)

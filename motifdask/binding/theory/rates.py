@@ -12,6 +12,7 @@ from motifdask.binding.theory.method import Method
 from motifdask.binding.theory.models import Model, WeightMatrixModel, reference_word
 from motifdask.binding.theory.scores import Floats
 from motifdask.binding.theory.variance import (
+    TOO_SHARP,
     fe_variance,
     fisher_information,
     variance_form,
@@ -92,8 +93,7 @@ def _efficiency(model: WeightMatrixModel, reference: str | None, method: Method)
     try:
         forms = wm_covariance(model), variance_form(information, word)
     except np.linalg.LinAlgError:
-        reason = "the matrix is too sharp to invert its information; raise the pseudocount"
-        return Efficiency(method.name, reason=reason)
+        return Efficiency(method.name, reason=TOO_SHARP)
     # The trace of the information times its inverse is the number of parameters fitted.
     logloss = float((information * forms[0]).sum() / (3 * model.width + (word is None)))
     wm, fe = _rates(model, forms, method)

@@ -78,11 +78,11 @@ class WordScore:
         return self + -other
 
 
-def word_codes(word: str | Codes, width: int) -> Codes:
+def word_codes(word: str | Codes, width: int, name: str = "The word") -> Codes:
     """The codes of a word that must have ``width`` letters, all of them A, C, G or T."""
     codes = encode(word.strip()) if isinstance(word, str) else word
     if len(codes) != width or codes.max() >= len(BASES):
-        raise InputError(f"The word must be {width} letters from A, C, G and T; got {word!r}.")
+        raise InputError(f"{name} must be {width} letters from A, C, G and T; got {word!r}.")
     return codes
 
 

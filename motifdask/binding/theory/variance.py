@@ -19,6 +19,7 @@ from motifdask.dna.alphabet import Codes
 from motifdask.errors import InputError
 
 EXACT = Exact()
+TOO_SHARP = "the matrix is too sharp for its information to be inverted; raise the pseudocount"
 
 
 def wm_covariance(model: WeightMatrixModel) -> Floats:

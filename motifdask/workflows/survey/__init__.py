@@ -1,0 +1,86 @@
+"""The ``survey`` command."""
+
+from typing import Literal, Unpack
+
+from motifdask.engine.run import Run
+from motifdask.workflows.common import MotifSource, PathLike, RunOptions, command
+
+
+@command
+def survey(
+    motifs: MotifSource,
+    *,
+    out: PathLike,
+    odds: tuple[float, ...] = (200.0, 500.0, 1000.0),
+    tables: tuple[Literal["efficiency", "limits"], ...] = ("efficiency", "limits"),
+    sites: tuple[int, ...] = (),
+    sample: int | None = None,
+    min_width: int = 1,
+    max_width: int | None = None,
+    method: Literal["auto", "enumerate", "sample"] = "auto",
+    draws: int = 250_000,
+    background: str | None = None,
+    pseudocount: float = 1.0,
+    reference: str | None = None,
+    offset: float = 0.0,
+    **options: Unpack[RunOptions],
+) -> Run:
+    """Compare the weight matrix and free energy models in theory, for each motif.
+
+    Parameters
+    ----------
+    motifs
+        A motif file, a folder of them, or a name such as jaspar:vertebrates.
+    out
+        The run folder.
+    odds
+        Background words for each site.
+    tables
+        The tables to write.
+    sites
+        Also write the expected excess error from this many sites, for widths up to 12.
+    sample
+        Survey this many of the motifs, drawn at random.
+    min_width
+        Leave out narrower motifs.
+    max_width
+        Leave out wider motifs.
+    method
+        auto is exact for efficiency up to width 24 and for limits up to width 20, and samples
+        beyond. enumerate visits every word, up to width 16.
+    draws
+        Random words for each sampled figure.
+    background
+        uniform, zhou, human, four frequencies, or a FASTA file. [default: zhou for independent
+        letters and human for the Markov chain]
+    pseudocount
+        Added to each position, shared among the bases as in the background.
+    reference
+        A word, or consensus, whose score is taken as known, as in Zhou's paper.
+    offset
+        An error in the constant term of each rule that does not estimate it, in nats.
+    """
+    from motifdask.formats.motifs import read_motifs
+    from motifdask.workflows.execution import seed_of
+    from motifdask.workflows.survey.graph import run_survey
+    from motifdask.workflows.survey.settings import Settings, choose_motifs, read_backgrounds
+
+    notes: list[str] = []
+    settings = Settings(
+        odds=tuple(dict.fromkeys(odds)),
+        tables=tuple(sorted(set(tables))),
+        sites=tuple(sorted(set(sites))),
+        method=method,
+        draws=draws,
+        pseudocount=pseudocount,
+        reference=reference,
+        offset=offset,
+        seed=seed_of(options),
+        backgrounds=read_backgrounds(background, "limits" in tables, notes),
+    )
+    selection = {"sample": sample, "min_width": min_width, "max_width": max_width}
+    chosen = choose_motifs(
+        read_motifs(motifs, notes), sample, min_width, max_width, settings.seed, notes
+    )
+    settings.check_motifs(chosen, notes)
+    return run_survey((motifs, background), chosen, settings, selection, out, options, notes)
