@@ -1,5 +1,7 @@
 """The errors that users are meant to read. The command line prints them without a traceback."""
 
+from collections.abc import Iterable
+
 
 class MotifdaskError(Exception):
     """Something that the user can put right; the message says what and how."""
@@ -18,3 +20,15 @@ def check_range(name: str, value: float, low: float, high: float = float("inf"))
     if not low <= value <= high:
         allowed = f"at least {low:g}" if high == float("inf") else f"from {low:g} to {high:g}"
         raise InputError(f"{name} must be {allowed}; got {value:g}.")
+
+
+def listing(names: Iterable[object], most: int = 5) -> str:
+    """Some names for a message: ``a, b, c and 12 more``."""
+    texts = [str(name)[:60] for name in names]
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + more
+
+
+def check_choice(name: str, value: object, allowed: tuple[str, ...]) -> None:
+    if value not in allowed:
+        raise InputError(f"{name} must be one of {', '.join(allowed)}; got {value!r}.")

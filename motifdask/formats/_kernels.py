@@ -8,12 +8,13 @@ from numba import types
 from numba.extending import intrinsic
 
 from motifdask.compiled import inlined, kernel
+from motifdask.formats.letters import AMBIGUOUS
 
 NEWLINE, RETURN, SPACE, TAB = b"\n\r \t"
 HEADER, COMMENT, HASH, READ, PLUS, URACIL = b">;#@+U"
 SPECIAL = 0x80
 _ANY_SPECIAL = np.uint64(0x8080808080808080)
-_AMBIGUOUS = np.isin(np.arange(256), list(b"RYSWKMBDHVX"))
+_AMBIGUOUS = np.isin(np.arange(256), list(AMBIGUOUS.encode()))
 
 
 def _word_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -55,7 +56,7 @@ def _line_end(text: np.ndarray, position: int) -> int:
 
 @kernel
 def translate(text: np.ndarray, lower_keep: np.uint8, lower_set: np.uint8, out: np.ndarray) -> int:
-    """Codes of A, C, G, T and N, ``SPECIAL`` for other bytes, and the number of ``>``.
+    """Codes of A, C, G and T, ``SPECIAL`` for other bytes, and the number of ``>``.
 
     A lower-case letter becomes ``code & lower_keep | lower_set``. Without branches or look-ups,
     this loop vectorises.
@@ -68,9 +69,8 @@ def translate(text: np.ndarray, lower_keep: np.uint8, lower_set: np.uint8, out: 
         is_base = (upper == byte(65)) | (upper == byte(67)) | (upper == byte(71))
         is_base |= upper == byte(84)
         code = byte(byte(byte(letter >> byte(1)) ^ byte(letter >> byte(2))) & byte(3))
-        code = code if is_base else byte(4)
         code = code if letter == upper else byte(byte(code & lower_keep) | lower_set)
-        out[position] = code if is_base | (upper == byte(78)) else byte(SPECIAL)
+        out[position] = code if is_base else byte(SPECIAL)
         headers = np.int32(headers + np.int32(letter == byte(HEADER)))
     return int(headers)
 
@@ -84,13 +84,14 @@ def squeeze(
     out: np.ndarray,
     offsets: np.ndarray,
     headers: np.ndarray,
-) -> tuple[int, int, int, int, int]:
+) -> tuple[int, int, int, int, int, int]:
     """Copy the ``codes`` of sequence lines to ``out`` and the header lines to ``headers``.
 
     ``codes`` ends in eight ``SPECIAL`` bytes and ``out`` has eight to spare. Returns the number of
-    records, of header bytes, of U and of line feeds, and the position of a bad byte or -1.
+    records, of header bytes, of U, of records with N and of line feeds, and the position of a bad
+    byte or -1.
     """
-    position = written = records = header_bytes = uracils = lines = 0
+    position = written = records = header_bytes = uracils = ambiguous = last_ambiguous = lines = 0
     while True:
         word = _load8(codes, position)
         _store8(out, written, word)
@@ -103,7 +104,7 @@ def squeeze(
         written += plain
         if position >= len(text):
             offsets[records] = written
-            return records, header_bytes, uracils, lines, -1
+            return records, header_bytes, uracils, ambiguous, lines, -1
         letter = text[position]
         upper = letter & 0xDF
         if letter == NEWLINE:
@@ -118,15 +119,25 @@ def squeeze(
             offsets[records] = written
             records += 1
             position = end - 1
-        elif letter == COMMENT or letter == HASH:  # noqa: SIM109
+        elif (letter == COMMENT or letter == HASH) and (  # noqa: SIM109
+            position == 0 or text[position - 1] <= SPACE
+        ):
             position = _line_end(text, position) - 1
         elif upper == URACIL or _AMBIGUOUS[upper]:
             code = 3 if upper == URACIL else 4
-            out[written] = code if letter == upper else code & lower_keep | lower_set
-            written += 1
-            uracils += upper == URACIL
+            start = position
+            while position < len(text) and text[position] == letter:
+                out[written] = code if letter == upper else code & lower_keep | lower_set
+                written += 1
+                position += 1
+            if upper == URACIL:
+                uracils += position - start
+            else:
+                ambiguous += last_ambiguous != records
+                last_ambiguous = records
+            continue
         elif letter != RETURN and letter != SPACE and letter != TAB:
-            return records, header_bytes, uracils, lines, position
+            return records, header_bytes, uracils, ambiguous, lines, position
         position += 1
 
 
@@ -161,3 +172,12 @@ def blank_qualities(text: np.ndarray) -> tuple[int, bool]:
         text[start] = HEADER
         for index in range(separator, position):
             text[index] = NEWLINE if text[index] == NEWLINE else SPACE
+
+
+@kernel
+def paint_spans(codes: np.ndarray, edges: np.ndarray, keep: np.uint8, put: np.uint8) -> None:
+    """Make each code ``code & keep | put`` in the spans that ``edges`` start and stop in turn."""
+    for index in range(0, len(edges), 2):
+        span = codes[edges[index] : edges[index + 1]]
+        for position in range(len(span)):
+            span[position] = span[position] & keep | put

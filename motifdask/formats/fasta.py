@@ -1,22 +1,17 @@
 """FASTA and FASTQ, read in batches of whole records."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import Literal
 
 import numpy as np
 
-from motifdask.dna.alphabet import OTHER
+from motifdask.dna.alphabet import Codes
 from motifdask.dna.sequences import Sequences
 from motifdask.errors import InputError
+from motifdask.formats.letters import CASE_BITS, Case, explain_letter, note_letters
 from motifdask.formats.records import Records
 from motifdask.formats.text import Source, decode_text
 
-LOWER_CASE = 8
-Case = Literal["ignore", "mask", "keep"]
-"""What becomes of lower case: nothing, ``OTHER``, or the code with the ``LOWER_CASE`` bit set."""
-
-_CASE_BITS = {"ignore": (7, 0), "mask": (0, OTHER), "keep": (7, LOWER_CASE)}
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
@@ -31,6 +26,38 @@ def parse_fastq(
     blocks: Iterable[bytes], source: Source, notes: list[str], case: Case = "ignore"
 ) -> Iterator[Records]:
     return _parse(_fastq_texts(_unmarked(blocks), source), source, notes, case)
+
+
+def parse_chromosomes(
+    blocks: Iterable[bytes], source: Source, case: Case, wanted: Callable[[str], bool]
+) -> Iterator[tuple[str, Codes | None]]:
+    """Each record's id, with its codes if it is ``wanted``. Others are checked but never held."""
+    name, codes = None, None
+    for batch in _parse(_continued_texts(_unmarked(blocks)), source, [], case):
+        for row, record in enumerate(batch.ids):
+            if row:
+                if name is not None:
+                    yield name, None if codes is None else np.frombuffer(codes, np.uint8)
+                name, codes = record, bytearray() if wanted(record) else None
+            if codes is not None:
+                codes += batch.sequences[row].data
+    if name is not None:
+        yield name, None if codes is None else np.frombuffer(codes, np.uint8)
+
+
+def _continued_texts(blocks: Iterable[bytes]) -> Iterator[bytearray]:
+    """Texts that may end within a record. Each starts with a nameless one that carries it on."""
+    carry_on = b">\r"  # A carriage return ends the header without counting as a line.
+    pending = bytearray(carry_on)
+    for block in blocks:
+        pending += block
+        last_line = max(pending.rfind(b"\n"), 1) + 1
+        unfinished = any(pending.find(mark, last_line) >= 0 for mark in b">;#")
+        end = last_line if unfinished else len(pending)
+        text, pending = pending, bytearray(carry_on) + pending[end:]
+        del text[end:]
+        yield text
+    yield pending
 
 
 def _unmarked(blocks: Iterable[bytes]) -> Iterator[bytes]:
@@ -75,32 +102,30 @@ def _parse(
 ) -> Iterator[Records]:
     from motifdask.formats._kernels import SPECIAL, squeeze, translate
 
-    lower_keep, lower_set = map(np.uint8, _CASE_BITS[case])
-    line, uracils = 1, 0
+    lower_keep, lower_set = map(np.uint8, CASE_BITS[case])
+    line, uracils, ambiguous = 1, 0, 0
     for text in texts:
         letters = np.frombuffer(text, np.uint8)
         translated, codes, headers = (np.empty(len(text) + 8, np.uint8) for _ in range(3))
         translated[-8:] = SPECIAL
         offsets = np.empty(translate(letters, lower_keep, lower_set, translated) + 1, np.int64)
-        records, header_bytes, new_uracils, lines, bad = squeeze(
+        records, header_bytes, new_uracils, new_ambiguous, lines, bad = squeeze(
             letters, translated, lower_keep, lower_set, codes, offsets, headers
         )
         line += lines
         uracils += new_uracils
+        ambiguous += new_ambiguous
         if bad >= 0:
             raise InputError(f"{source}, line {line}: {explain_letter(chr(text[bad]))}")
         if records:
             names = decode_text(headers[: header_bytes - 1].tobytes(), f"The headers of {source}")
             sequences = Sequences(codes[: offsets[records]], offsets[: records + 1])
             yield Records([name.strip() for name in names.split("\n")], sequences)
-    if uracils:
-        notes.append(f"{source}: read {uracils:,} U as T.")
+    note_letters(source, uracils, ambiguous, notes)
 
 
-def explain_letter(letter: str) -> str:
-    """Why a character cannot stand in a sequence, and what to do."""
-    if letter in "-.~":
-        return f"{letter!r} is an alignment gap. Give the sequences without gaps."
-    if letter.upper() in "EFIJLOPQZ*":
-        return f"{letter!r} is no DNA letter; this looks like protein. Give DNA sequences."
-    return f"{letter!a} cannot stand in a DNA sequence. Remove it."
+def format_fasta(records: Records) -> Iterator[bytes]:
+    """Each record on two lines, in lower case where its codes have the ``LOWER_CASE`` bit."""
+    letters = b"ACGTNNNNacgtnnnn".ljust(256)
+    for row, header in enumerate(records.headers):
+        yield b">%b\n%b\n" % (header.encode(), records.sequences[row].tobytes().translate(letters))

@@ -14,6 +14,8 @@ GTF = "a GTF"
 GFF3 = "a GFF3 file"
 MOTIFS = "a motif file"
 WORKBOOK = "an Excel workbook or zip archive"
+TABLES = (None, BED, WORKBOOK)
+"""What ``recognise`` may say of a table."""
 
 _FEATURE = rb"^[^\t\n]+\t[^\t\n]*\t[^\t\n]+\t\d+\t\d+\t[^\t\n]*\t[-+.?]\t[^\t\n]*\t"
 # The first match wins.
@@ -31,9 +33,9 @@ _SIGNATURES = {
     MOTIFS: rb"^MEME version|^P[0O]\s+A\s+C|\A>.*\n\s*(A\s*[\[|:]?\s*)?-?[\d.]+\s+-?[\d.]+\s",
     GFF3: rb"\A##gff-version\s+3|" + _FEATURE + rb"\w+=",
     GTF: _FEATURE,
-    FASTA: rb"\A([;#].*\s+)*>",
+    FASTA: rb"\A([;#].*+\s++)*+>",
     FASTQ: rb"\A@",
-    BED: rb"\A((#|track|browser).*\s+)*\S+[ \t]+\d+[ \t]+\d+(\s|\Z)",
+    BED: rb"\A((#|track|browser).*+\s++)*+\S++[ \t]+\d+[ \t]+\d+(\s|\Z)",
 }
 
 
@@ -43,7 +45,7 @@ def strip_start(data: bytes) -> bytes:
 
 def recognise(head: bytes) -> str | None:
     """A phrase such as ``GTF`` above, or None for text with no clear signature."""
-    head = strip_start(head[:HEAD_BYTES])
+    head = strip_start(head[:HEAD_BYTES]).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     for kind, signature in _SIGNATURES.items():
         if re.search(signature, head, re.MULTILINE):
             return kind

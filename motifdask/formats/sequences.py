@@ -1,37 +1,151 @@
-"""Sequences from a file of any supported kind, or from memory."""
+"""Sequences or regions from a file of any supported kind, or from memory."""
+
+from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
+from typing import TYPE_CHECKING, Any
 
+from motifdask.dna.alphabet import OTHER, Codes
+from motifdask.dna.sequences import Sequences, offsets_of
 from motifdask.errors import InputError
 from motifdask.formats import kinds
-from motifdask.formats.fasta import Case, parse_fasta, parse_fastq
+from motifdask.formats.fasta import parse_chromosomes, parse_fasta, parse_fastq
+from motifdask.formats.letters import Case, encode_texts, note_letters
 from motifdask.formats.records import Records
-from motifdask.formats.text import Source, read_blocks
+from motifdask.formats.text import BLOCK_BYTES, Source, read_blocks
+from motifdask.formats.twobit import parse_twobit
 
-InMemory = Iterable[str] | Mapping[str, str]
+if TYPE_CHECKING:
+    from motifdask.formats.cells import Table
+
+_EXPECTED = "sequences (FASTA, FASTQ, 2bit or a table with a DNA column) or regions (BED)"
 
 
-def read_batches(
-    source: Source | InMemory, notes: list[str], case: Case = "ignore"
-) -> Iterator[Records]:
-    """Whole records, a few megabases at a time. The file is read once, so it may be a pipe."""
+def open_sequences(
+    source: Any, notes: list[str], case: Case = "ignore", labelled: bool = False
+) -> Iterator[Records] | Table:
+    """Batches of whole records, or a table of regions. A file is read once, so it may be a pipe."""
+    if hasattr(source, "columns"):
+        from motifdask.formats.cells import Table
+
+        return _from_table(Table.from_frame(source), None, notes, case, labelled)
     if not isinstance(source, str | os.PathLike):
-        return _from_memory(source, notes, case)
-    blocks = read_blocks(source)
-    head = next(blocks)
-    kind = kinds.recognise(head)
+        return iter([_from_memory(source, notes, case)])
+    rest = read_blocks(source)
+    head = next(rest)
+    kind, blocks = kinds.recognise(head), chain([head], rest)
     if kind == kinds.FASTA:
-        return parse_fasta(chain([head], blocks), source, notes, case)
+        return parse_fasta(blocks, source, notes, case)
     if kind == kinds.FASTQ:
-        return parse_fastq(chain([head], blocks), source, notes, case)
-    raise kinds.wrong_kind(source, head, "sequences")
+        return parse_fastq(blocks, source, notes, case)
+    if kind == kinds.TWO_BIT:
+        return _twobit_batches(blocks, source, notes, case)
+    if kind not in kinds.TABLES:
+        raise kinds.wrong_kind(source, head, _EXPECTED)
+    from motifdask.formats.labels import SEQUENCE_NAMES
+    from motifdask.formats.table import parse_table
+
+    table = parse_table(
+        b"".join(blocks), str(source), notes, header=SEQUENCE_NAMES, ragged=kind == kinds.BED
+    )
+    return _from_table(table, head, notes, case, labelled)
 
 
-def _from_memory(source: InMemory, notes: list[str], case: Case) -> Iterator[Records]:
-    named = source.items() if isinstance(source, Mapping) else enumerate(source)
-    text = "".join(f">{name}\n{letters}\n" for name, letters in named)
-    if not text:
+def read_batches(source: Any, notes: list[str], case: Case = "ignore") -> Iterator[Records]:
+    """``open_sequences`` where there is no genome from which to cut regions."""
+    opened = open_sequences(source, notes, case)
+    if not isinstance(opened, Iterator):
+        raise regions_need_genome(opened.name)
+    return opened
+
+
+def regions_need_genome(source: str) -> InputError:
+    return InputError(
+        f"{source}: this looks like a BED file of regions, which holds no sequences. "
+        "Add --genome with the FASTA or 2bit file of its assembly."
+    )
+
+
+def _from_table(
+    table: Table, head: bytes | None, notes: list[str], case: Case, labelled: bool
+) -> Iterator[Records] | Table:
+    from motifdask.formats.bed import holds_regions
+    from motifdask.formats.labels import SEQUENCE_NAMES, parse_sequence_table, sequence_column
+
+    column = sequence_column(table)
+    # A BED's names may be short words of DNA letters, such as GATA.
+    is_name = column == 3 and table.find(*SEQUENCE_NAMES) is None
+    if (column is None or (is_name and len(table.column(3)[0].as_py()) < 20)) and holds_regions(
+        table
+    ):
+        return table
+    if column is not None:
+        return iter([parse_sequence_table(table, column, notes, case, labelled)])
+    if head is None:
+        raise InputError("The DataFrame has no column of DNA, and no chrom, start and end.")
+    raise kinds.wrong_kind(table.name, head, _EXPECTED)
+
+
+def _from_memory(source: Any, notes: list[str], case: Case) -> Records:
+    """A list, dict or Series of strings, or of Biopython's records."""
+    if not isinstance(source, Iterable) or isinstance(source, bytes):
+        raise InputError(f"Expected a path or sequences; got {type(source).__name__}.")
+    if hasattr(source, "items"):
+        named = list(source.items())
+    else:
+        named = [(getattr(item, "id", row), item) for row, item in enumerate(source)]
+    if not named:
         raise InputError("No sequences were given.")
-    return parse_fasta([text.encode()], "The sequences given", notes, case)
+    ids = [str(name) for name, _ in named]
+
+    def refuse(row: int, cause: str) -> InputError:
+        return InputError(f"Sequence {ids[row]}: {cause}")
+
+    texts = [getattr(item, "seq", item) for _, item in named]
+    for row, text in enumerate(texts):
+        if not isinstance(text, str):
+            if not hasattr(text, "reverse_complement"):
+                raise refuse(row, f"expected a string; got {text!r:.40}.")
+            texts[row] = str(text)
+    return Records(ids, encode_texts(texts, "The sequences given", notes, case, refuse), ids)
+
+
+def _twobit_batches(
+    blocks: Iterable[bytes], source: Source, notes: list[str], case: Case
+) -> Iterator[Records]:
+    waiting: list[Records] = []
+    bases = ambiguous = 0
+    for name, codes in parse_twobit(blocks, source, case, lambda _: True):
+        assert codes is not None
+        waiting.append(Records([name], Sequences(codes, offsets_of([len(codes)]))))
+        bases += len(codes)
+        ambiguous += case == "ignore" and codes.max(initial=0) == OTHER
+        if bases >= BLOCK_BYTES:
+            yield Records.concatenate(waiting)
+            waiting, bases = [], 0
+    if waiting:
+        yield Records.concatenate(waiting)
+    note_letters(source, 0, ambiguous, notes)
+
+
+def read_chromosomes(
+    genome: Source, case: Case, wanted: Callable[[str], bool]
+) -> Iterator[tuple[str, Codes | None]]:
+    """Each chromosome's name, with its codes if it is ``wanted``. One is in memory at a time."""
+    rest = read_blocks(genome)
+    head = next(rest)
+    kind = kinds.recognise(head)
+    if kind not in (kinds.FASTA, kinds.TWO_BIT):
+        raise kinds.wrong_kind(genome, head, "a genome (FASTA or 2bit)")
+    parse = parse_chromosomes if kind == kinds.FASTA else parse_twobit
+    seen = set()
+    for name, codes in parse(chain([head], rest), genome, case, wanted):
+        if name in seen:
+            raise InputError(
+                f"{genome}: the name {name!r} is repeated, so a region could lie on either record. "
+                "Give each chromosome of a genome its own name."
+            )
+        seen.add(name)
+        yield name, codes

@@ -1,8 +1,10 @@
 """The one place where files are opened, decompressed and decoded."""
 
+import filecmp
 import lzma
 import os
 import sys
+import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -17,6 +19,11 @@ from motifdask.formats.kinds import HEAD_BYTES, refuse_placeholder
 Source = str | os.PathLike[str]
 
 BLOCK_BYTES = 1 << 22
+
+
+def name_of(source: object) -> str:
+    """What a message calls an input."""
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else "The data given"
 
 
 @contextmanager
@@ -63,12 +70,12 @@ def read_bytes(source: Source) -> bytes:
     return b"".join(read_blocks(source))
 
 
-def decode_text(data: bytes, source: Source) -> str:
+def decode_text(data: bytes, source: Source, first_line: int = 1) -> str:
     """UTF-8 text, without its byte-order mark."""
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = data.count(b"\n", 0, error.start) + first_line
         raise InputError(
             f"{source}, line {line}: this is not UTF-8 text. "
             "Save the file as UTF-8 (in Excel, 'CSV UTF-8')."
@@ -77,3 +84,28 @@ def decode_text(data: bytes, source: Source) -> str:
 
 def read_text(source: Source) -> str:
     return decode_text(read_bytes(source), source)
+
+
+def check_output_path(target: Source) -> None:
+    """Refuse, before any work, a path that ``writing`` would refuse after it."""
+    path = Path(target).expanduser()
+    if path.exists() and not path.is_file():
+        raise InputError(f"{target} is a folder or a device; give the name of a file.")
+    if not path.absolute().parent.is_dir():
+        raise InputError(f"{target}: its folder does not exist. Create it, or choose another.")
+
+
+@contextmanager
+def writing(target: Source, overwrite: bool) -> Iterator[BinaryIO]:
+    """A file that appears whole or not at all, compressed as its suffix says.
+
+    An existing file with other content is kept, and is an error, unless ``overwrite``.
+    """
+    path = Path(target).expanduser()
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".motifdask-") as drafts:
+        draft = Path(drafts) / path.name
+        with xopen(draft, "wb", threads=0) as stream:
+            yield stream
+        if path.exists() and not overwrite and not filecmp.cmp(draft, path, shallow=False):
+            raise InputError(f"{target} exists already. Choose another name, or pass --overwrite.")
+        draft.replace(path)

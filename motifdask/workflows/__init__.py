@@ -17,6 +17,7 @@ COMMANDS = (
     "promoters",
     "survey",
     "enumerate",
+    "tissues",
     "report",
 )
 

@@ -1,0 +1,122 @@
+"""Transcripts and genes from GTF, GFF3 or BED12."""
+
+import os
+from itertools import chain
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from motifdask.errors import InputError
+from motifdask.formats import kinds
+from motifdask.formats.bed import holds_regions, parse_intervals
+from motifdask.formats.cells import Table
+from motifdask.formats.gff import read_features
+from motifdask.formats.table import parse_table, read_table
+from motifdask.formats.text import name_of, read_blocks
+
+Per = Literal["gene", "transcript"]
+
+_EXPECTED = "an annotation (GTF, GFF3 or BED12)"
+_LOCUS = ["id", "chromosome", "strand"]
+_SPAN = {"start": "min", "end": "max", "parent": "first", "name": "first"}
+
+
+def read_annotation(source: Any, per: Per, notes: list[str]) -> pd.DataFrame:
+    """The loci of each gene or transcript: id, name, chromosome, strand (+ or -), start, end.
+
+    A gene spans its transcripts. An id has several rows if it lies in several places.
+    """
+    name = name_of(source)
+    if not isinstance(source, str | os.PathLike):
+        loci = _bed_loci(read_table(source, notes), b"", per, notes)
+    else:
+        rest = read_blocks(source)
+        head = next(rest)
+        kind, blocks = kinds.recognise(head), chain([head], rest)
+        if kind in (kinds.GTF, kinds.GFF3):
+            features = read_features(blocks, source, kind == kinds.GFF3)
+            loci = _gff_loci(features, kind == kinds.GFF3, per, name, notes)
+        elif kind in kinds.TABLES:
+            loci = _bed_loci(parse_table(b"".join(blocks), name, notes), head, per, notes)
+        else:
+            raise kinds.wrong_kind(source, head, _EXPECTED)
+    for unusable, cause in (
+        (loci["id"].isin(["", "."]), "without an id"),
+        (~loci["strand"].isin(["+", "-"]), "with strand '.', whose start is unknown"),
+        (loci["id"].str.endswith("_PAR_Y"), "marked _PAR_Y, which are copies of those on X"),
+    ):
+        if count := int(unusable[loci.index].sum()):
+            notes.append(f"{name}: left out {count:,} {per}(s) {cause}.")
+            loci = loci[~unusable[loci.index]]
+    if loci.empty:
+        raise InputError(f"{name} has no {per} with an id and a strand. Give a gene annotation.")
+    return loci.assign(id=loci["id"].str.replace(r"\s+", "_", regex=True))
+
+
+def _bed_loci(table: Table, head: bytes, per: Per, notes: list[str]) -> pd.DataFrame:
+    if not holds_regions(table):
+        raise kinds.wrong_kind(table.name, head, _EXPECTED)
+    intervals = parse_intervals(table, notes)
+    strand = table.find("strand")
+    if strand is None and table.width < 6:
+        raise InputError(
+            f"{table.name} has {table.width} columns, and promoters need a name in column 4 and a "
+            "strand in column 6. Give BED12, BED6, GTF or GFF3."
+        )
+    if per == "gene":
+        notes.append(f"{table.name}: BED names no genes, so each of its names stands for one.")
+    return pd.DataFrame(
+        {
+            "id": intervals.ids,
+            "name": "",
+            "chromosome": intervals.chromosomes,
+            "strand": table.text(5 if strand is None else strand),
+            "start": intervals.starts,
+            "end": intervals.ends,
+        }
+    )
+
+
+def _gff_loci(
+    features: pd.DataFrame, is_gff3: bool, per: Per, source: str, notes: list[str]
+) -> pd.DataFrame:
+    kind = features["kind"].to_numpy()
+    # FlyBase gives a pseudogene's transcript the type of its gene.
+    is_gene = (kind == "gene") & (features["parent"] == "")
+    named = features["id"] != ""
+    genes = features[is_gene & named]
+    transcripts = features[(kind != "parts") & ~is_gene & named]
+    parts = features[kind == "parts"]
+    # An empty transcript_id marks the parts of a gene that has no transcripts.
+    whole = (parts["id"] == "") & (parts["parent"] != "")
+    parts = parts.assign(id=parts["id"].mask(whole, parts["parent"]))
+    described = pd.concat([transcripts, genes[whole.any() | is_gff3 & (genes["id"] != "")]])
+    parts = parts[(parts["id"] != "") & ~_among(parts, described, _LOCUS)]
+    if len(parts):
+        spans = parts.groupby(_LOCUS, as_index=False, sort=False).agg(_SPAN)
+        notes.append(
+            f"{source}: {len(spans):,} transcript(s) have only exon rows; used their span."
+        )
+        transcripts = pd.concat([transcripts, spans], ignore_index=True)
+
+    if per == "transcript":
+        loci = transcripts if len(transcripts) else genes
+    else:
+        parents = transcripts["parent"].mask(transcripts["parent"] == "", transcripts["id"])
+        if is_gff3:  # A transcript may be the child of another, as a miRNA is of its precursor.
+            above = parents.set_axis(transcripts["id"])[~transcripts["id"].duplicated().to_numpy()]
+            parents = parents.map(above).fillna(parents).where(~parents.isin(genes["id"]), parents)
+        loci = transcripts.assign(id=parents)
+        loci = pd.concat([loci, genes[~_among(genes, loci, ["id"])]], ignore_index=True)
+        loci = loci.groupby(_LOCUS, as_index=False, sort=False).agg(_SPAN)
+        names = genes.drop_duplicates("id").set_index("id")["name"]
+        loci["name"] = loci["id"].map(names).fillna(loci["name"])
+    ids = loci["id"].str.replace(r"^(gene|transcript|rna)[:-]", "", regex=True)
+    return loci.assign(id=ids if is_gff3 else loci["id"]).reset_index(drop=True)
+
+
+def _among(rows: pd.DataFrame, others: pd.DataFrame, keys: list[str]) -> np.ndarray:
+    known = set(zip(*(others[key].tolist() for key in keys), strict=True))
+    wanted = zip(*(rows[key].tolist() for key in keys), strict=True)
+    return np.fromiter((row in known for row in wanted), bool, len(rows))

@@ -1,0 +1,300 @@
+"""The layout of a table: delimiter, title rows, header. What the columns mean is the caller's."""
+
+from __future__ import annotations
+
+import csv
+import io
+import os
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from pyarrow import csv as arrow_csv
+
+from motifdask.errors import InputError
+from motifdask.formats import kinds
+from motifdask.formats.cells import DNA, NUMBER, Table, column_key
+from motifdask.formats.text import Source, decode_text, read_blocks
+
+_SAMPLE_LINES = 60
+_BLANK = r'^[\s\x{a0},;"]*$'
+_COMMENT = r"^\s*(#($|[^NRD]|N[^/A]|R[^E]|D[^I])|```|sep=.$|track \w+=|browser \w)"
+_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
+
+
+def read_table(
+    source: Source | Any,
+    notes: list[str],
+    *,
+    header: bool | Collection[str] = (),
+    ragged: bool = False,
+) -> Table:
+    """Read delimited text, a GCT file, an xlsx workbook, a DataFrame or a mapping.
+
+    ``header=True`` says that the table must have a header. Otherwise the first row is a header if
+    it has words above columns of numbers or DNA, or holds one of the column names in ``header``.
+    ``ragged`` lets rows differ in length, as the lines of a BED file may.
+    """
+    if hasattr(source, "columns"):
+        return Table.from_frame(source)
+    if isinstance(source, Mapping) or hasattr(source, "to_frame"):
+        import pandas as pd
+
+        return Table.from_frame(pd.DataFrame(list(source.items())))
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"Expected a path or a DataFrame; got {type(source).__name__}.")
+    blocks = read_blocks(source)
+    head = next(blocks)
+    if kinds.recognise(head) not in kinds.TABLES:
+        raise kinds.wrong_kind(source, head, "a table")
+    return parse_table(b"".join([head, *blocks]), str(source), notes, header=header, ragged=ragged)
+
+
+def parse_table(
+    data: bytes,
+    name: str,
+    notes: list[str],
+    *,
+    header: bool | Collection[str] = (),
+    ragged: bool = False,
+) -> Table:
+    """``read_table`` for a file that has been read already."""
+    is_workbook = data.startswith(b"PK\x03\x04")
+    text = _workbook_text(data, name, notes) if is_workbook else decode_text(data, name)
+    lines = split_lines(text)
+    filled = ~matches(lines, _BLANK)
+    is_comment = matches(lines, _COMMENT)
+    numbers = np.flatnonzero(filled & ~is_comment)
+    gct = _gct_sizes(lines, numbers, name) if re.match(r"\s*#1\.[23]\b", text) else None
+    if gct:
+        numbers, header = np.delete(numbers, [0, *range(2, min(2 + gct[3], len(numbers)))]), True
+    if not len(numbers):
+        raise InputError(f"{name} has no rows. Check that it was saved or downloaded in full.")
+
+    sample = lines.take(numbers[:_SAMPLE_LINES]).to_pylist()
+    delimiter = _find_delimiter(sample)
+    if delimiter == " ":
+        lines = pc.replace_substring_regex(pc.utf8_trim_whitespace(lines), r"\s+", " ")
+        sample = lines.take(numbers[:_SAMPLE_LINES]).to_pylist()
+    rows = [_split_line(line, delimiter) for line in sample]
+    width = _usual_width(rows)
+    titles, names = _find_header(rows, width, header, ragged)
+    if titles:
+        notes.append(f"{name}: skipped {titles} title line(s) above the table.")
+    if names is None and numbers[0] and is_comment[numbers[0] - 1]:
+        commented = _split_line(lines[numbers[0] - 1].as_py().lstrip("# "), delimiter)
+        names = commented if len(commented) == width > 2 else None
+        numbers = numbers[titles:]
+    else:
+        numbers = numbers[titles + (names is not None) :]
+    if len(numbers) > 1 and _TOTAL.fullmatch(_split_line(lines[numbers[-1]].as_py(), delimiter)[0]):
+        notes.append(f"{name}: skipped the row of totals on line {numbers[-1] + 1}.")
+        numbers = numbers[:-1]
+    if not len(numbers):
+        raise InputError(f"{name} has a header but no rows. Check that it was saved in full.")
+    if skipped := int(is_comment[numbers[0] : numbers[-1]].sum()):
+        notes.append(f"{name}: skipped {skipped} comment line(s) among the rows.")
+
+    columns = _split_rows(lines.take(numbers), numbers + 1, delimiter, width, ragged, name)
+    columns, names = _align_header(columns, names)
+    if gct:
+        if len(numbers) != gct[0]:
+            raise InputError(
+                f"{name}: the GCT header promises {gct[0]} rows, but there are {len(numbers)}. "
+                "Download the file again, or correct its second line."
+            )
+        del columns[1 : 1 + gct[2]], (names or [])[1 : 1 + gct[2]]
+    return Table.from_columns(name, names, columns, numbers + 1, delimiter)
+
+
+def split_lines(text: str) -> pa.Array:
+    """The lines of a text, whatever ends them."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return pc.split_pattern(pa.array([text], pa.large_string()), "\n").values
+
+
+def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    """Which texts hold a match of an RE2 pattern."""
+    return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
+
+
+def _workbook_text(data: bytes, name: str, notes: list[str]) -> str:
+    """The first sheet that has cells, as tab-separated text with the sheet's row numbers."""
+    import openpyxl
+
+    out = io.StringIO()
+    writer = csv.writer(out, delimiter="\t", lineterminator="\n")
+    try:
+        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # Some programs state a wrong size, which would cut the table.
+            rows = list(sheet.iter_rows(values_only=True))
+            if any(cell is not None for row in rows for cell in row):
+                break
+    except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise.
+        raise InputError(
+            f"{name} is a zip archive but no readable xlsx workbook ({error}). "
+            "Unpack it, or save the table as CSV."
+        ) from None
+    if len(book.worksheets) > 1:
+        notes.append(f"{name}: read sheet {sheet.title!r}, of {len(book.worksheets)} sheets.")
+    width = max(map(len, rows), default=0)
+    for row in rows:
+        cells = ["" if cell is None else " ".join(str(cell).split()) for cell in row]
+        writer.writerow(cells + [""] * (width + 1 - len(cells)))
+    return out.getvalue()
+
+
+def _gct_sizes(lines: pa.Array, numbers: NDArray[np.int64], name: str) -> list[int]:
+    """Rows, samples, annotation columns and annotation rows, from a GCT file's second line."""
+    sizes = re.findall(r"[^\s,;\"]+", lines[numbers[0]].as_py()) if len(numbers) else []
+    if len(sizes) not in (2, 4) or not all(re.fullmatch(r"[0-9]{1,9}", size) for size in sizes):
+        raise InputError(f"{name}, line 2: a GCT file gives its numbers of rows and samples here.")
+    return [*map(int, sizes), 1, 0][:4]
+
+
+def _split_line(line: str, delimiter: str) -> list[str]:
+    cells = next(csv.reader([line], delimiter=delimiter)) if '"' in line[:100_000] else None
+    return [cell.strip() for cell in cells or line.split(delimiter)]
+
+
+def _usual_width(rows: list[list[str]]) -> int:
+    """The commonest row length; on a tie the later one, since titles and headers come first."""
+    return Counter(len(row) for row in reversed(rows)).most_common(1)[0][0]
+
+
+def _find_delimiter(sample: list[str]) -> str:
+    """A tab if the rows have tabs; else whatever splits most lines alike."""
+    body = sample[len(sample) // 2 :]
+    if 2 * sum("\t" in line.strip(" ") for line in body) > len(body):
+        return "\t"
+    agreement = {}
+    for delimiter in ";, ":
+        rows = [_split_line(" ".join(line.split()), delimiter) for line in sample]
+        width = _usual_width(rows)
+        if width > 1:
+            agreement[delimiter] = sum(len(row) == width for row in rows) - (delimiter == " ")
+    return max(agreement, key=agreement.__getitem__, default="\t")
+
+
+def _kind(cell: str) -> str:
+    if re.fullmatch(NUMBER, cell.replace(",", "")):
+        return "number"
+    return "dna" if re.fullmatch(DNA, cell) else "text"
+
+
+def _find_header(
+    rows: list[list[str]], width: int, header: bool | Collection[str], ragged: bool
+) -> tuple[int, list[str] | None]:
+    """How many title rows come first, and the header if one follows them."""
+    body = [row[:200] for row in rows[len(rows) // 2 :] if len(row) == width]
+    typed_columns = {}
+    for index, column in enumerate(zip(*body, strict=True)):
+        common = Counter(_kind(cell) for cell in column if cell).most_common(1)
+        if common and common[0][0] != "text":
+            typed_columns[index] = common[0][0]
+
+    def is_data(row: list[str]) -> bool:
+        typed = [(row[index], kind) for index, kind in typed_columns.items() if index < len(row)]
+        hits = sum(_kind(cell) == kind for cell, kind in typed)
+        return hits > 0 and (len(row) >= width or ragged) and bool(row[0] or hits == len(typed))
+
+    sizes = [sum(map(bool, row)) for row in rows]
+    full = max(sizes[len(rows) // 2 :])
+    known = set() if isinstance(header, bool) else {column_key(word) for word in header}
+    for index, row in enumerate(rows):
+        if any(column_key(cell) in known for cell in row) and sizes[index] >= full - 1:
+            if sizes[index] >= full or not row[0] or len(row) < width:
+                return index, row
+        elif is_data(row) and (header is not True or sizes[index] >= full):
+            return index, row if header is True else None
+        # A header may lack the name of the first column, but then no fuller one follows it.
+        ahead = zip(rows[index + 1 : index + 6], sizes[index + 1 :], strict=False)
+        fuller = any(size > sizes[index] and not is_data(other) for other, size in ahead)
+        if sizes[index] >= full or (sizes[index] == full - 1 and not fuller):
+            short = sizes[index] < full and not row[0]
+            return index, row if header is True or typed_columns or short else None
+    raise AssertionError("the fullest row ends the search")
+
+
+def _split_rows(
+    lines: pa.Array,
+    numbers: NDArray[np.int64],
+    delimiter: str,
+    width: int,
+    ragged: bool,
+    name: str,
+) -> list[pa.Array]:
+    """Columns of text, with one cell for each line."""
+    odd: list[int] = []
+
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        odd.append(row.number - 1)
+        return "skip"
+
+    # Arrow would let a quote that never closes swallow the lines that follow it.
+    separator = re.escape(delimiter)
+    cell = rf'("([^"]|"")*"[^"{separator}]*|[^"{separator}][^{separator}]*|)'
+    quoted = np.flatnonzero(pc.match_substring(lines, '"').to_numpy(zero_copy_only=False))
+    closed = matches(lines.take(quoted), rf"^{cell}({separator}{cell})*$")
+    if not closed.all():
+        raise InputError(
+            f"{name}, line {numbers[quoted[closed.argmin()]]}: a quotation mark is not closed. "
+            "Close it, or take the line break out of that cell."
+        )
+    whole = pa.LargeListArray.from_arrays([0, len(lines)], lines)
+    text = pc.binary_join(whole, pa.scalar("\n", pa.large_string()))[0].as_buffer()
+    keys = [str(index) for index in range(width)]
+    longest = pc.max(pc.binary_length(lines)).as_py()
+    table = arrow_csv.read_csv(
+        pa.BufferReader(text),
+        arrow_csv.ReadOptions(
+            use_threads=False, column_names=keys, block_size=min(2**30, 2**24 + 4 * longest)
+        ),
+        arrow_csv.ParseOptions(
+            delimiter=delimiter, ignore_empty_lines=False, invalid_row_handler=set_aside
+        ),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.large_string())),
+    )
+    if not odd:
+        return [column.combine_chunks() for column in table.columns]
+
+    mended = []
+    for row in odd:
+        line = lines[row].as_py()
+        cells = _split_line(line, delimiter)
+        if ragged and len(cells) < 3:
+            cells = line.split()
+        if not ragged and (len(cells) < width or any(cells[width:])):
+            raise InputError(
+                f"{name}, line {numbers[row]}: {len(cells)} cell(s) where other rows have {width}. "
+                "Mend that row; if it is the last one, the file may be cut short."
+            )
+        mended.append((cells + [""] * width)[:width])
+    order = np.argsort(np.concatenate([np.delete(np.arange(len(lines)), odd), odd]))
+    return [
+        pa.concat_arrays([*column.chunks, pa.array(cells, pa.large_string())]).take(order)
+        for column, cells in zip(table.columns, zip(*mended, strict=True), strict=True)
+    ]
+
+
+def _align_header(
+    columns: list[pa.Array], names: Sequence[str] | None
+) -> tuple[list[pa.Array], list[str] | None]:
+    """Drop what trailing delimiters leave, and name the row names that R leaves unnamed."""
+    names = None if names is None else list(names)
+    while names and not names[-1]:
+        names.pop()
+    while len(columns) > max(1, len(names or ())) and matches(columns[-1], r"^\s*$").all():
+        columns.pop()
+    if names is None:
+        return columns, None
+    if len(names) == len(columns) - 1 and names[:1] != [""]:
+        names.insert(0, "")
+    return columns, (names + [""] * len(columns))[: len(columns)]
