@@ -3,12 +3,14 @@
 import hashlib
 import io
 import tempfile
+import threading
+import uuid
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
+from cachetools import LRUCache, cached
 from numpy.typing import DTypeLike, NDArray
 
 from motifdask.dna.alphabet import Codes
@@ -18,6 +20,7 @@ from motifdask.engine.folder import Folder
 Arrays = dict[str, NDArray[Any]]
 
 PACKED_CHUNK = 1 << 20
+_CACHE_BYTES = 1 << 30
 
 
 def compressor(dtype: DTypeLike) -> dict[str, Any]:
@@ -70,13 +73,18 @@ class Shared:
 
     folder: Folder
     name: str
-    checksum: str
+    # Tells this file from an earlier run's of the same name, which a worker may still hold.
+    token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     def load(self) -> Arrays:
         return _load(self)
 
 
-@lru_cache(maxsize=8)
+def _size(arrays: Arrays) -> int:
+    return sum(array.nbytes for array in arrays.values()) + 1000
+
+
+@cached(LRUCache(_CACHE_BYTES, _size), condition=threading.Condition())
 def _load(shared: Shared) -> Arrays:
     return decode_arrays(shared.folder.read(shared.name))
 

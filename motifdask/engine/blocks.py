@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from dask.delayed import Delayed, delayed
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 if TYPE_CHECKING:
     import dask.array as da
@@ -22,19 +22,22 @@ def task(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Delayed:
 
 
 def lazy_array(
-    block: Callable[..., NDArray[Any]],
+    block: Callable[..., Any],
     shape: tuple[int, ...],
     chunks: tuple[int, ...],
     dtype: DTypeLike,
+    *inputs: da.Array,
 ) -> da.Array:
-    """An array whose chunks are ``block(*slices)``, with one slice a dimension.
+    """An array whose chunks are ``block(*input chunks, *slices)``, with one slice a dimension.
 
-    A chunk size of -1 means the whole dimension.
+    A chunk size of -1 means the whole dimension. ``inputs`` are chunked as the last dimensions are.
     """
     import dask.array as da
 
     return da.map_blocks(
         partial(_compute_block, block),
+        *inputs,
+        new_axis=list(range(len(shape) - inputs[0].ndim)) if inputs else None,
         name=f"block-{uuid.uuid4().hex}",
         chunks=da.core.normalize_chunks(chunks, shape),
         dtype=dtype,
@@ -42,5 +45,5 @@ def lazy_array(
     )
 
 
-def _compute_block(block: Callable[..., NDArray[Any]], block_info: Any = None) -> NDArray[Any]:
-    return block(*(slice(*span) for span in block_info[None]["array-location"]))
+def _compute_block(block: Callable[..., Any], *inputs: Any, block_info: Any = None) -> Any:
+    return block(*inputs, *(slice(*span) for span in block_info[None]["array-location"]))

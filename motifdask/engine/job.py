@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -79,7 +79,7 @@ class Job:
         """Consecutive sequences cut into (start, stop) rows of about ``usual_bases`` letters."""
         targets = np.arange(0, offsets[-1], self.chunk_size(usual_bases))
         cuts = np.unique([0, *np.searchsorted(offsets, targets), len(offsets) - 1]).tolist()
-        return list(zip(cuts[:-1], cuts[1:], strict=True))
+        return list(pairwise(cuts))
 
     def compute(self, *outputs: Output) -> list[Any]:
         """Compute the missing chunks of several outputs side by side, then finish each."""
@@ -129,9 +129,9 @@ class Job:
 
     def share(self, name: str, arrays: Mapping[str, Any]) -> Shared:
         """Put arrays where every task can load them, instead of into the graph."""
-        file, data = f"{WORK}/{name}.npz", encode_arrays(arrays)
-        self.folder.write(file, data)
-        return Shared(self.folder, file, hashlib.sha256(data).hexdigest())
+        file = f"{WORK}/{name}.npz"
+        self.folder.write(file, encode_arrays(arrays))
+        return Shared(self.folder, file)
 
     def pack(self, name: str, spool: Spool) -> PackedSequences:
         """Put sequences into the run folder, from which alone workers read."""

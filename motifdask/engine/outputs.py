@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from motifdask.engine.arrays import Arrays, compressor, decode_arrays, encode_arrays, encode_chunk
+from motifdask.engine.arrays import Shared, compressor, decode_arrays, encode_arrays, encode_chunk
 from motifdask.engine.folder import WORK, Folder
 from motifdask.engine.schemas import ArraySchema, TableSchema
 
@@ -60,8 +60,15 @@ class Parts:
         for number, task in enumerate(self.tasks):
             yield Chunk(f"{self.file}/{number:06}.npz", task, encode_arrays)
 
-    def finish(self, folder: Folder) -> list[Arrays]:
+    def finish(self, folder: Folder) -> list[Any]:
         return [decode_arrays(folder.read(chunk.file)) for chunk in self.chunks()]
+
+
+class Stash(Parts):
+    """Intermediate results for later tasks: the caller gets a ``Shared`` handle on each."""
+
+    def finish(self, folder: Folder) -> list[Shared]:
+        return [Shared(folder, chunk.file) for chunk in self.chunks()]
 
 
 @dataclass

@@ -61,11 +61,28 @@ def count_words(
 
     A window with a letter outside ACGT is skipped.
     """
+    return _count(sequences, vocabulary.k, vocabulary.columns, len(vocabulary), dtype)
+
+
+def count_chosen(
+    sequences: Sequences, vocabulary: Vocabulary, columns: NDArray[np.int64]
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Some distinct columns of ``count_words``, and each sequence's number of windows."""
+    spare = 8  # The other words take turns among a few cells, as one cell would be a bottleneck.
+    places = (len(columns) + np.arange(len(vocabulary)) % spare).astype(np.uint32)
+    places[columns] = np.arange(len(columns))
+    counts = _count(sequences, vocabulary.k, places[vocabulary.columns], len(columns) + spare, None)
+    return counts[:, :-spare], counts.sum(axis=1)
+
+
+def _count(
+    sequences: Sequences, k: int, columns: NDArray[np.uint32], width: int, dtype: DTypeLike | None
+) -> NDArray[Any]:
     from motifdask.words._count_kernels import count_rows
 
     dtype = dtype or count_dtype(sequences.lengths.max(initial=0))
-    counts = np.empty((len(sequences), len(vocabulary)), dtype)
-    count_rows(sequences.codes, sequences.offsets, vocabulary.k, vocabulary.columns, counts)
+    counts = np.empty((len(sequences), width), dtype)
+    count_rows(sequences.codes, sequences.offsets, k, columns, counts)
     return counts
 
 

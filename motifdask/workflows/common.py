@@ -8,7 +8,7 @@ import typing
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypedDict, TypeVar
 
-from motifdask.errors import InputError
+from motifdask.errors import InputError, check_choice
 
 if TYPE_CHECKING:
     # Python callers may pass objects. The command line and pipeline files can only give text.
@@ -80,8 +80,8 @@ def conform(name: str, value: Any, hint: Any) -> Any:
             value = [part.strip() for part in value.split(",")]
         single = isinstance(value, str | os.PathLike) or not isinstance(value, Iterable)
         return origin(conform(name, item, members[0]) for item in ([value] if single else value))
-    if origin is Literal and value not in members:
-        raise InputError(f"{name} must be one of {', '.join(map(str, members))}; got {value!r}.")
+    if origin is Literal:
+        check_choice(name, value, members)
     if hint is bool and value not in (True, False):
         raise InputError(f"{name} must be true or false; got {value!r}.")
     if hint in (int, float):

@@ -1,13 +1,13 @@
 """The count matrix as a chunked dask array."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
 import dask.array as da
 import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from motifdask.engine.arrays import PackedSequences, Spool
 from motifdask.engine.blocks import lazy_array, task
@@ -43,7 +43,10 @@ def run_count(
     def build(job: Job) -> str:
         job.store_table(COUNTED_SEQUENCES, {"id": ids, "length": lengths, "gc": np.concatenate(gc)})
         packed = job.pack("sequences", spool)
-        job.store_dataset(COUNTS, stored_counts(job, packed, ids, vocabulary))
+        counts = lazy_counts(
+            job, packed, len(vocabulary), partial(count_words, vocabulary=vocabulary)
+        )
+        job.store_dataset(COUNTS, label_counts(counts, ids, vocabulary.names).to_dataset())
         return (
             f"Counted {len(vocabulary):,} words of length {vocabulary.k} "
             f"in {len(ids):,} sequences ({lengths.sum():,} bp)."
@@ -71,41 +74,44 @@ def expected_count_bytes(lengths: NDArray[np.int64], vocabulary: Vocabulary) -> 
     return float(np.minimum(3 * lengths + len(vocabulary) / 100, len(vocabulary)).sum())
 
 
-def _rows_per_chunk(offsets: NDArray[np.int64], vocabulary: Vocabulary) -> int:
+def _rows_per_chunk(offsets: NDArray[np.int64], n_words: int, cells: int = _CHUNK_CELLS) -> int:
     by_bases = _CHUNK_BASES * (len(offsets) - 1) // max(int(offsets[-1]), 1)
-    return max(1, min(_CHUNK_CELLS // len(vocabulary), by_bases))
+    return max(1, min(cells // n_words, by_bases))
 
 
-def stored_counts(
-    job: Job, packed: PackedSequences, ids: Sequence[str], vocabulary: Vocabulary
-) -> xr.Dataset:
-    """The lazy counts of sequences in the run folder."""
+def lazy_counts(
+    job: Job,
+    packed: PackedSequences,
+    n_words: int,
+    count: Callable[..., NDArray[Any]],
+    chunk_cells: int = _CHUNK_CELLS,
+) -> da.Array:
+    """``count(sequences, dtype=...)`` over the sequences in the run folder, in chunks of rows."""
     dtype = count_dtype(np.diff(packed.offsets).max())
-    rows = job.chunk_size(_rows_per_chunk(packed.offsets, vocabulary))
-    count = partial(_count_rows, packed, vocabulary, dtype)
-    counts = lazy_array(count, (len(ids), len(vocabulary)), (rows, -1), dtype)
-    return _labelled(counts, ids, vocabulary).to_dataset()
+    rows = job.chunk_size(_rows_per_chunk(packed.offsets, n_words, chunk_cells))
+    block = partial(_count_rows, packed, partial(count, dtype=dtype))
+    return lazy_array(block, (len(packed), n_words), (rows, -1), dtype)
 
 
 def _count_rows(
-    source: PackedSequences, vocabulary: Vocabulary, dtype: Any, rows: slice, _: slice
+    packed: PackedSequences, count: Callable[..., NDArray[Any]], rows: slice, _: slice
 ) -> NDArray[Any]:
-    return count_words(source.rows(rows.start, rows.stop), vocabulary, dtype)
+    return count(packed.rows(rows.start, rows.stop))
 
 
 def count_in_memory(batches: list[Records], vocabulary: Vocabulary) -> xr.DataArray:
     dtype = count_dtype(max(batch.sequences.lengths.max() for batch in batches))
     blocks = []
     for batch in batches:
-        size = _rows_per_chunk(batch.sequences.offsets, vocabulary)
+        size = _rows_per_chunk(batch.sequences.offsets, len(vocabulary))
         for start in range(0, len(batch), size):
             rows = batch.sequences.rows(start, start + size)
             block = task(count_words, rows, vocabulary, dtype)
             blocks.append(da.from_delayed(block, (len(rows), len(vocabulary)), dtype))
     ids = [name for batch in batches for name in batch.ids]
-    return _labelled(da.concatenate(blocks), ids, vocabulary)
+    return label_counts(da.concatenate(blocks), ids, vocabulary.names)
 
 
-def _labelled(counts: da.Array, ids: Sequence[str], vocabulary: Vocabulary) -> xr.DataArray:
-    labels = {"sequence": np.array(ids, object), "kmer": vocabulary.names.astype(object)}
+def label_counts(counts: da.Array, ids: Sequence[str], words: ArrayLike) -> xr.DataArray:
+    labels = {"sequence": np.array(ids, object), "kmer": np.array(words, object)}
     return xr.DataArray(counts, labels, ("sequence", "kmer"), name="counts")

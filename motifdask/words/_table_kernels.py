@@ -1,0 +1,251 @@
+"""Compiled loops that fill tables of level pairs against label pairs.
+
+A table has shape (L * L, 4, lanes): its class is ``L * level now + level before``, its cell is
+``2 * label now + label before``, and each lane is one labelling of the rows.
+
+For a null, a row's labels under ``LANES`` permutations are one bit vector. A class's counts are the
+sums of its rows' vectors, made by carry-save adders, so the work grows with the rows in which a
+word occurs and with nothing else.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from motifdask.compiled import inlined, kernel
+
+LANES = 1024
+ROW_BYTES = LANES // 8
+"""Lane ``ROW_BYTES * j + b`` is bit ``j`` of byte ``b``."""
+
+# A sum is planes of ROW_BYTES: its ones, twos and fours as bits, then a byte a lane for its eights,
+# then room to spread the three bits into a byte a lane.
+_EIGHTS, _REMAINDERS, _PLANES = 3, 11, 19
+_ROW_WORDS = ROW_BYTES // 8
+_LOW_BITS = np.uint64(0x0101010101010101)
+_ROWS_PER_FLUSH = 8 * 255
+
+
+@kernel
+def draw_labels(
+    rows: np.ndarray,
+    bounds: np.ndarray,
+    positives: np.ndarray,
+    row_keys: np.ndarray,
+    lane_keys: np.ndarray,
+    bits: np.ndarray,
+) -> None:
+    """Selection sampling in each stratum ``rows[bounds[s]:bounds[s + 1]]``, in all lanes at once.
+
+    Within a lane, the hash is a bijection of the row's random key, so each lane is uniform.
+    """
+    word = np.uint32
+    wanted = np.empty(LANES, word)
+    chosen = np.empty(LANES, np.uint8)
+    for stratum in range(len(positives)):
+        for lane in range(LANES):
+            wanted[lane] = positives[stratum]
+        for index in range(bounds[stratum], bounds[stratum + 1]):
+            left, key = np.uint64(word(bounds[stratum + 1] - index)), row_keys[index]
+            for lane in range(LANES):
+                draw = word(key + lane_keys[lane])
+                draw = word(word(draw ^ word(draw >> word(16))) * word(0x21F0AAAD))
+                draw = word(word(draw ^ word(draw >> word(15))) * word(0x735A2D97))
+                draw = word(draw ^ word(draw >> word(15)))
+                take = word(np.uint64(draw) * left >> np.uint64(32)) < wanted[lane]
+                wanted[lane] = word(wanted[lane] - word(take))
+                chosen[lane] = take
+            target = bits[rows[index]]
+            for byte in range(ROW_BYTES):
+                packed = np.uint8(0)
+                for bit in range(8):
+                    packed = np.uint8(packed | np.uint8(chosen[ROW_BYTES * bit + byte] << bit))
+                target[byte] = packed
+
+
+@intrinsic
+def _add_eight_rows(_: Any, bits: Any, rows: Any, start: Any, sums: Any) -> Any:
+    """Add label now, label before, and their product, for ``rows[start:start + 8]``."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits, rows, sums = (
+            context.make_array(signature.args[n])(context, builder, arguments[n]).data
+            for n in (0, 1, 3)
+        )
+        index, vector = ir.IntType(64), ir.VectorType(ir.IntType(64), 4)
+
+        def at(base: Any, offset: int) -> Any:
+            return builder.bitcast(builder.gep(base, [index(offset)]), vector.as_pointer())
+
+        def load(base: Any, offset: int) -> Any:
+            return builder.load(at(base, offset), align=1)
+
+        first = builder.gep(rows, [arguments[2]])
+        numbers = [
+            builder.sext(builder.load(builder.gep(first, [index(n)])), index) for n in range(8)
+        ]
+        sources = [builder.gep(bits, [builder.mul(row, index(ROW_BYTES))]) for row in numbers]
+        for part in range(0, ROW_BYTES, 32):
+            now = [load(source, part) for source in sources]
+            before = [load(source, part - ROW_BYTES) for source in sources]
+            both = list(map(builder.and_, now, before))
+            for counter, terms in enumerate((now, before, both)):
+                offsets = [
+                    (counter * _PLANES + plane) * ROW_BYTES + part for plane in range(_PLANES)
+                ]
+                for offset in offsets[:_EIGHTS]:
+                    plane, carries = load(sums, offset), []
+                    for a, b in zip(terms[::2], terms[1::2], strict=True):
+                        odd = builder.xor(a, b)
+                        carries.append(builder.or_(builder.and_(a, b), builder.and_(odd, plane)))
+                        plane = builder.xor(odd, plane)
+                    builder.store(plane, at(sums, offset), align=1)
+                    terms = carries
+                for bit, offset in enumerate(offsets[_EIGHTS:_REMAINDERS]):
+                    shifted = builder.lshr(terms[0], vector([bit] * 4))
+                    eights = builder.and_(shifted, vector([int(_LOW_BITS)] * 4))
+                    builder.store(
+                        builder.add(load(sums, offset), eights), at(sums, offset), align=1
+                    )
+        return context.get_dummy_value()
+
+    return types.void(bits, rows, types.int64, sums), build
+
+
+@inlined
+def _add_rows(
+    bits: np.ndarray, rows: np.ndarray, first: int, stop: int, sums: np.ndarray, counts: np.ndarray
+) -> None:
+    """Add to the (3, LANES) ``counts`` from ``rows[first:stop]``, a multiple of eight."""
+    wide, word = sums.view(np.uint64), np.uint64
+    for index in range(len(wide)):
+        wide[index] = 0
+    for start in range(first, stop, 8):
+        _add_eight_rows(bits, rows, start, sums)
+    for counter in range(3):
+        base = counter * _PLANES * _ROW_WORDS
+        for bit in range(8):
+            for index in range(_ROW_WORDS):
+                spread = word(0)
+                for plane in range(3):
+                    ones = wide[word(base + plane * _ROW_WORDS + index)] >> word(bit) & _LOW_BITS
+                    spread |= ones << word(plane)
+                wide[word(base + (_REMAINDERS + bit) * _ROW_WORDS + index)] = spread
+        own = sums[8 * base : 8 * base + _PLANES * ROW_BYTES]
+        eights, remainders = own[_EIGHTS * ROW_BYTES :], own[_REMAINDERS * ROW_BYTES :]
+        target = counts[counter]
+        for lane in range(LANES):
+            target[lane] += 8 * eights[lane] + remainders[lane]
+
+
+@inlined
+def _list_pairs(
+    rows: np.ndarray, levels: np.ndarray, n_rows: int, n_levels: int, pairs: np.ndarray
+) -> int:
+    """Put (row, class) into ``pairs`` for each step from or to a level above 0."""
+    found, last_row, last_level = 0, -1, 0
+    for cell in range(len(rows)):
+        row, level = rows[cell], levels[cell]
+        adjacent = row == last_row + 1
+        pairs[found, 0], pairs[found, 1] = last_row + 1, last_level
+        found += (not adjacent) & (cell > 0)
+        pairs[found, 0], pairs[found, 1] = row, n_levels * level + last_level * adjacent
+        found += row > 0
+        last_row, last_level = row, level
+    pairs[found, 0], pairs[found, 1] = last_row + 1, last_level
+    return found + (0 <= last_row < n_rows - 1)
+
+
+@inlined
+def _complete(table: np.ndarray, totals: np.ndarray) -> None:
+    """Class 0, the commonest, is whatever the others leave."""
+    for cell in range(4):
+        rest = table[0, cell]
+        for lane in range(len(rest)):
+            rest[lane] = totals[cell, lane]
+        for pair in range(1, len(table)):
+            counted = table[pair, cell]
+            for lane in range(len(rest)):
+                rest[lane] -= counted[lane]
+
+
+@kernel
+def observed_tables(
+    starts: np.ndarray,
+    rows: np.ndarray,
+    levels: np.ndarray,
+    n_levels: int,
+    label_pairs: np.ndarray,
+    totals: np.ndarray,
+    tables: np.ndarray,
+) -> None:
+    n_rows = len(label_pairs)
+    pairs = np.empty((n_rows + 2, 2), np.int32)
+    for word in range(len(tables)):
+        start, stop = starts[word], starts[word + 1]
+        table = tables[word]
+        for index in range(
+            _list_pairs(rows[start:stop], levels[start:stop], n_rows, n_levels, pairs)
+        ):
+            table[np.uint32(pairs[index, 1]), label_pairs[np.uint32(pairs[index, 0])], 0] += 1
+        _complete(table, totals)
+
+
+@kernel
+def permuted_tables(
+    starts: np.ndarray,
+    rows: np.ndarray,
+    levels: np.ndarray,
+    n_levels: int,
+    bits: np.ndarray,
+    totals: np.ndarray,
+    tables: np.ndarray,
+) -> None:
+    """``bits`` has two blank rows after the last."""
+    n_rows, n_classes = len(bits) - 2, n_levels * n_levels
+    sums, counts = np.empty(3 * _PLANES * ROW_BYTES, np.uint8), np.empty((3, LANES), tables.dtype)
+    sizes, ends = np.empty(n_classes, np.int64), np.empty(n_classes, np.int64)
+    for word in range(len(tables)):
+        start, stop = starts[word], starts[word + 1]
+        pairs = np.empty((2 * (stop - start) + 2, 2), np.int32)
+        n_pairs = _list_pairs(rows[start:stop], levels[start:stop], n_rows, n_levels, pairs)
+        for pair in range(n_classes):
+            sizes[pair] = 0
+        for index in range(n_pairs):
+            sizes[np.uint32(pairs[index, 1])] += 1
+        padded = 0
+        for pair in range(n_classes):
+            ends[pair] = padded
+            padded += (sizes[pair] + 7) & ~7
+        by_class = np.full(padded, n_rows + 1, np.int32)
+        for index in range(n_pairs):
+            slot = np.uint32(pairs[index, 1])
+            by_class[np.uint64(ends[slot])] = pairs[index, 0]
+            ends[slot] += 1
+        for pair in range(1, n_classes):
+            for counter in range(3):
+                for lane in range(LANES):
+                    counts[counter, lane] = 0
+            size, last = sizes[pair], (ends[pair] + 7) & ~7
+            for first in range(ends[pair] - size, last, _ROWS_PER_FLUSH):
+                _add_rows(bits, by_class, first, min(first + _ROWS_PER_FLUSH, last), sums, counts)
+            cells = tables[word, pair].reshape(4 * LANES)
+            for lane in range(LANES):
+                now, before, both = counts[0, lane], counts[1, lane], counts[2, lane]
+                cells[lane] = size - now - before + both
+                cells[LANES + lane] = before - both
+                cells[2 * LANES + lane] = now - both
+                cells[3 * LANES + lane] = both
+        _complete(tables[word], totals)
+
+
+@kernel
+def level_totals(
+    starts: np.ndarray, rows: np.ndarray, levels: np.ndarray, weights: np.ndarray, sums: np.ndarray
+) -> None:
+    for word in range(len(sums)):
+        for cell in range(starts[word], starts[word + 1]):
+            sums[word, levels[cell]] += weights[np.uint32(rows[cell])]

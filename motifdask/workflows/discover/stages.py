@@ -1,0 +1,43 @@
+"""The stages of ``discover``, in order. ``tissues`` runs them too."""
+
+import numpy as np
+import pyarrow as pa
+
+from motifdask.engine.job import Job
+from motifdask.engine.schemas.words import SCORES
+from motifdask.words.information import Floats
+from motifdask.words.svm import auroc
+from motifdask.workflows.discover.models import classify
+from motifdask.workflows.discover.plan import Plan
+from motifdask.workflows.discover.study import prepare_study
+from motifdask.workflows.discover.summary import summarise
+from motifdask.workflows.discover.words import run_word_tests
+
+
+def find_words(job: Job, plan: Plan) -> str:
+    """Store all of ``discover``'s outputs, and return their summary."""
+    study = prepare_study(job, plan)
+    observed = run_word_tests(job, study)
+    held_out = classify(job, study, observed)
+    _store_scores(job, plan, held_out)
+    return summarise(job.run)
+
+
+def _store_scores(job: Job, plan: Plan, held_out: list[dict[str, Floats]]) -> None:
+    """``held_out`` has each model's scores for the rows of each layout."""
+    ids, tables = pa.array(plan.classes.ids), []
+    job.details["auroc"] = {}
+    for layout, models in zip(plan.layouts, held_out, strict=True):
+        areas = {model: auroc(layout.label, scores) for model, scores in models.items()}
+        job.details["auroc"][layout.name] = areas
+        by_input = np.argsort(layout.rows)
+        rows = {
+            "contrast": pa.repeat(layout.name, len(by_input)),
+            "id": ids.take(layout.rows[by_input]),
+            "label": layout.label[by_input],
+            "fold": layout.fold[by_input],
+        }
+        for model, scores in models.items():
+            own = {"model": pa.repeat(model, len(by_input)), "score": scores[by_input]}
+            tables.append(pa.table(rows | own))
+    job.store_table(SCORES, pa.concat_tables(tables))
