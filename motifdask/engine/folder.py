@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import uuid
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
+
+from isal.isal_zlib import crc32
 
 if TYPE_CHECKING:
     from fsspec import AbstractFileSystem
@@ -98,12 +99,16 @@ class Folder:
             stream.write(data)
 
     def checksum(self, name: str) -> str | None:
-        """The CRC-32 of a stored file, or None if it is missing."""
+        """The CRC-32 of a stored file, or of a table's parts in turn; None if it is missing."""
+        has_parts = name.endswith(".parquet") and self.filesystem.isdir(self.path(name))
+        parts = [f"{name}/{part}" for part in self.names(name)] if has_parts else [name]
         crc = 0
         try:
-            with self.open(name) as stream:
-                while block := stream.read(1 << 22):
-                    crc = zlib.crc32(block, crc)
+            for part in parts:
+                if not part.rpartition("/")[2].startswith("."):  # Readers skip .DS_Store too.
+                    with self.open(part) as stream:
+                        while block := stream.read(1 << 20):
+                            crc = crc32(block, crc)
         except FileNotFoundError:
             return None
         return f"{crc:08x}"
@@ -111,7 +116,7 @@ class Folder:
     def commit(self, name: str, data: bytes) -> None:
         """Write a file and then its marker, so that a marked file was once whole."""
         self.write(name, data)
-        self.mark(name, f"{zlib.crc32(data):08x}")
+        self.mark(name, f"{crc32(data):08x}")
 
     def mark(self, name: str, checksum: str | None) -> None:
         # The marker's name is all its content, so one listing reads the whole ledger.

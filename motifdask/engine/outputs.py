@@ -6,6 +6,7 @@ import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from dask.delayed import Delayed
 
 _ROW_GROUP = 1 << 20
+_JOINED_BYTES = 1 << 24
 
 
 class Chunk(NamedTuple):
@@ -76,7 +78,8 @@ class Table:
     """A Parquet table from a dask DataFrame, or from tasks that each return some of its rows.
 
     A task may return a pandas DataFrame, an Arrow table or a dict of columns. The parts are joined
-    in order into one file, which even an object store shows whole or not at all.
+    in order into one file, which even an object store shows whole or not at all. On a local disk,
+    a large table is instead the folder of its parts, renamed into place.
     """
 
     schema: TableSchema
@@ -96,16 +99,29 @@ class Table:
 
     def chunks(self) -> Iterator[Chunk]:
         for number, part in enumerate(self.parts):
-            file = f"{WORK}/{self.name}/{number:06}.parquet"
+            file = f"{WORK}/{self.file}/part-{number:06}.parquet"
             yield Chunk(file, part, partial(encode_table, self.schema))
 
     def finish(self, folder: Folder) -> None:
+        folder.remove(self.file)
+        parts = Path(folder.path(f"{WORK}/{self.file}"))
+        size = sum(part.stat().st_size for part in parts.glob("*")) if folder.is_local else 0
+        if size <= _JOINED_BYTES:
+            self._join(folder)
+            folder.mark(self.file, folder.checksum(self.file))
+        else:
+            folder.mark(self.file, folder.checksum(f"{WORK}/{self.file}"))
+            parts.rename(folder.path(self.file))
+
+    def _join(self, folder: Folder) -> None:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
         with (
             folder.creating(self.file) as stream,
-            pq.ParquetWriter(stream, arrow_schema(self.schema)) as writer,
+            pq.ParquetWriter(
+                stream, arrow_schema(self.schema), **_encodings(self.schema)
+            ) as writer,
         ):
             waiting: list[pa.Table] = []
             for chunk in self.chunks():
@@ -115,7 +131,6 @@ class Table:
                     waiting = []
             if waiting:
                 writer.write_table(pa.concat_tables(waiting))
-        folder.mark(self.file, folder.checksum(self.file))
 
 
 def arrow_schema(schema: TableSchema) -> pa.Schema:
@@ -124,15 +139,31 @@ def arrow_schema(schema: TableSchema) -> pa.Schema:
     return pa.schema([(column.name, pa.type_for_alias(column.type)) for column in schema.columns])
 
 
-def encode_table(schema: TableSchema, rows: pd.DataFrame | pa.Table | dict[str, Any]) -> bytes:
-    """Parquet bytes with exactly the schema's columns and types."""
+def _encodings(schema: TableSchema) -> dict[str, Any]:
+    """Dictionaries for text alone and deltas for integers: twice as fast to write, and smaller."""
+    types = {column.name: column.type for column in schema.columns}
+    return {
+        "use_dictionary": [name for name in types if types[name] == "string"],
+        "write_statistics": [name for name in types if types[name] != "string"],
+        "column_encoding": {
+            name: "DELTA_BINARY_PACKED" for name in types if types[name] == "int64"
+        },
+    }
+
+
+def conform_table(schema: TableSchema, rows: pd.DataFrame | pa.Table | dict[str, Any]) -> pa.Table:
+    """The rows with exactly the schema's columns and types."""
     import pyarrow as pa
-    import pyarrow.parquet as pq
 
     target = arrow_schema(schema)
-    table = pa.table({name: rows[name] for name in target.names}).cast(target)
+    return pa.table({name: rows[name] for name in target.names}).cast(target)
+
+
+def encode_table(schema: TableSchema, rows: pd.DataFrame | pa.Table | dict[str, Any]) -> bytes:
+    import pyarrow.parquet as pq
+
     buffer = io.BytesIO()
-    pq.write_table(table, buffer)
+    pq.write_table(conform_table(schema, rows), buffer, **_encodings(schema))
     return buffer.getvalue()
 
 

@@ -65,8 +65,11 @@ class Run:
         import pandas as pd
 
         self._require(name, self.tables, "table")
-        with self.folder.open(f"{name}.parquet") as stream:
-            return pd.read_parquet(stream, **read_options)
+        return pd.read_parquet(
+            self.folder.path(f"{name}.parquet"),
+            filesystem=None if self.folder.is_local else self.folder.filesystem,
+            **read_options,
+        )
 
     def dataset(self, name: str) -> xr.Dataset:
         """``NAME.zarr``, labelled and lazy."""

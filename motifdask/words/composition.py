@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
 
 from motifdask.dna.sequences import Sequences
 from motifdask.words.counts import Vocabulary, count_words
@@ -30,9 +32,6 @@ def describe(sequences: Sequences) -> NDArray[np.float32]:
 
 def _fit_logit(terms: Floats, labels: NDArray[Any], balanced: bool) -> Floats:
     """Ridge logistic regression on standardised terms: the intercept, then the raw weights."""
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.preprocessing import StandardScaler
-
     scaler = StandardScaler()
     model = LogisticRegression(
         C=1 / _RIDGE,

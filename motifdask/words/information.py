@@ -27,8 +27,8 @@ Floats = NDArray[np.float64]
 class Tables:
     """Counts for each word and each lane, a lane being one labelling of the rows.
 
-    ``pairs[word, L * x_now + x_before, 2 * y_now + y_before, lane]``; ``singles[word, x, y, lane]``.
-    Their type is the smallest that holds the number of rows, as narrow types are faster.
+    ``pairs[word, L * x_now + x_before, 2 * y_now + y_before, lane]``, and
+    ``singles[word, x, y, lane]``, in the narrowest and so fastest type that holds the rows.
     """
 
     pairs: NDArray[Any]

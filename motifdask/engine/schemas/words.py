@@ -13,7 +13,8 @@ SEQUENCES = TableSchema(
     "sequences",
     COMMANDS,
     "For each contrast, one row for each input record and each control that was made for it. "
-    "A record in neither class has no label, and -1 for its group, stratum, fold and order.",
+    "A record in neither class has no label. It has -1 for its group, stratum, fold and order, "
+    "as has a record for which no sequence was found.",
     (
         CONTRAST,
         ID,

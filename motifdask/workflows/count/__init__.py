@@ -40,7 +40,7 @@ def count(
     genome
         FASTA or 2bit from which to cut regions.
     width
-        Cut a window this wide around each region's centre or summit.
+        Cut a window this wide around each region's centre or summit; 0 keeps whole regions.
     """
     from motifdask.words.counts import Vocabulary
     from motifdask.workflows.count.graph import run_count
@@ -49,7 +49,12 @@ def count(
     vocabulary = Vocabulary(k, strand == "both")
     notes: list[str] = []
     batches = sequence_batches(
-        sequences, notes, genome=genome, width=width, mask_lowercase=mask_lowercase
+        sequences,
+        notes,
+        genome=genome,
+        width=width,
+        mask_lowercase=mask_lowercase,
+        stranded=strand == "forward",
     )
     parameters = {"k": k, "strand": strand, "mask_lowercase": mask_lowercase, "width": width}
     return run_count(sequences, batches, vocabulary, out, options, parameters, notes)
@@ -75,6 +80,11 @@ def count_kmers(
 
     vocabulary = Vocabulary(k, strand == "both")
     batches = sequence_batches(
-        sequences, [], genome=genome, width=width, mask_lowercase=mask_lowercase
+        sequences,
+        [],
+        genome=genome,
+        width=width,
+        mask_lowercase=mask_lowercase,
+        stranded=strand == "forward",
     )
     return count_in_memory(list(batches), vocabulary)

@@ -1,6 +1,6 @@
 """The ``discover`` command."""
 
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 
 from motifdask.engine.run import Run
 from motifdask.errors import InputError
@@ -13,6 +13,9 @@ from motifdask.workflows.common import (
     TableSource,
     command,
 )
+
+_READING_OPTIONS = ("width", "upstream", "downstream", "mask_lowercase")
+_FURTHER_SOURCES = ("labels", "genome", "promoters", "annotation")
 
 
 @command
@@ -29,6 +32,8 @@ def discover(
     width: int | None = None,
     promoters: SequenceSource | None = None,
     annotation: PathLike | None = None,
+    upstream: int = 2000,
+    downstream: int = 1000,
     mask_lowercase: bool = False,
     k: int = 6,
     strand: Strand = "both",
@@ -65,11 +70,15 @@ def discover(
     genome
         FASTA or 2bit from which to cut regions and draw controls.
     width
-        Cut a window this wide around each region's centre or summit.
+        Cut a window this wide around each region's centre or summit; 0 keeps whole regions.
     promoters
         Sequences named by gene, for gene lists.
     annotation
         GTF, GFF3 or BED12 from which, with --genome, to cut promoters for gene lists.
+    upstream
+        Bases of such a promoter before the start of transcription.
+    downstream
+        Bases after it.
     mask_lowercase
         Skip windows that hold a lower-case letter.
     k
@@ -117,10 +126,13 @@ def discover(
 
     settings, seed = Settings.from_arguments(arguments), seed_of(options)
     notes: list[str] = []
-    picked = {"positive": positive, "negative": negative, "width": width}
-    picked["mask_lowercase"] = mask_lowercase
-    sources = {"labels": labels, "genome": genome, "promoters": promoters, "annotation": annotation}
-    classes = read_classes(ClassArguments(positives, negatives, **picked, **sources), seed, notes)
+    reading: dict[str, Any] = {"positive": positive, "negative": negative}
+    reading |= {name: arguments[name] for name in _READING_OPTIONS}
+    sources = {name: arguments[name] for name in _FURTHER_SOURCES}
+    wanted = ClassArguments(
+        positives, negatives, stranded=strand == "forward", **reading, **sources
+    )
+    classes = read_classes(wanted, seed, notes)
     inputs = classes.inputs | settings.read_motifs(notes)
     plan = plan_study(classes, settings, seed, notes)
     return execute(
@@ -128,7 +140,7 @@ def discover(
         out,
         options,
         lambda job: find_words(job, plan),
-        parameters=settings.parameters | picked,
+        parameters=settings.parameters | reading,
         inputs=inputs,
         notes=notes,
         expected_bytes=plan.expected_bytes,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from motifdask.engine.arrays import Arrays, PackedSequences, Shared, Spool
 from motifdask.engine.blocks import task
 from motifdask.engine.job import Job
-from motifdask.engine.outputs import Dataset, Parts, Stash
+from motifdask.engine.outputs import Dataset, Parts, Stash, conform_table
 from motifdask.engine.schemas.counts import COUNTS
 from motifdask.engine.schemas.words import SEQUENCES
 from motifdask.words.composition import describe
@@ -152,8 +152,19 @@ def _store_rows(job: Job, plan: Plan, strata: list[Strata], has_words: NDArray[n
             "used": rows["reason"] == 0,
             "reason": pa.array(REASONS).take(rows["reason"]),
         }
-        tables.append(pa.table(table))
-    job.store_table(SEQUENCES, pa.concat_tables(tables))
+        tables.append(table)
+        tables += [_dropped_rows(layout.name, plan.classes.dropped)] if plan.classes.dropped else []
+    job.store_table(SEQUENCES, pa.concat_tables(conform_table(SEQUENCES, t) for t in tables))
+
+
+def _dropped_rows(contrast: str, dropped: list[tuple[str, int, str]]) -> dict[str, Any]:
+    """Input records for which there is no sequence."""
+    ids, labels, reasons = zip(*dropped, strict=True)
+    same = {"contrast": contrast, "length": 0, "gc": np.nan, "used": False}
+    same |= dict.fromkeys(["group", "stratum", "fold", "order"], -1)
+    rows = {name: pa.repeat(value, len(ids)) for name, value in same.items()}
+    label = pa.array(labels, mask=np.less(labels, 0))
+    return rows | {"id": list(ids), "label": label, "reason": list(reasons)}
 
 
 def _reasons(layout: Layout, strata: Strata, has_words: NDArray[np.bool_]) -> NDArray[np.int64]:

@@ -1,0 +1,107 @@
+"""How often the word tests call something where nothing was planted, and find what was.
+
+    python -m benchmarks.checks.calibration [--rows 600] [--seeds 0 200] [SCENARIO...]
+
+It calls the functions that ``discover`` calls, and leaves out the run folder and the classifiers.
+"""
+
+import argparse
+from collections.abc import Callable
+
+import numpy as np
+
+from benchmarks.simulate import random_sequences
+from motifdask.dna.alphabet import encode
+from motifdask.dna.sequences import Sequences, cut
+from motifdask.words.composition import describe
+from motifdask.words.counts import count_words
+from motifdask.words.design import make_design
+from motifdask.words.levels import sequence_cuts, sparse_columns
+from motifdask.words.nulls import permute_labels
+from motifdask.words.significance import familywise_p
+from motifdask.words.statistics import Comparison, WordBlock
+from motifdask.workflows.discover.classes import Classes, Contrast
+from motifdask.workflows.discover.plan import plan_study
+from motifdask.workflows.discover.settings import Settings
+
+Rng = np.random.Generator
+
+
+def identical(rng: Rng, n: int, positive: bool) -> Sequences:
+    return random_sequences(rng, np.full(55, 3000))
+
+
+def gc_gap(rng: Rng, n: int, positive: bool, length: int = 500) -> Sequences:
+    return random_sequences(
+        rng, np.full(n, length), rng.normal(0.53 if positive else 0.47, 0.05, n)
+    )
+
+
+def length_gap(rng: Rng, n: int, positive: bool) -> Sequences:
+    return random_sequences(rng, rng.normal(600 if positive else 400, 100, n).clip(50).astype(int))
+
+
+def cpg_gap(rng: Rng, n: int, positive: bool) -> Sequences:
+    """Each sequence turns a share of its CG into GC, which leaves its GC content as it was."""
+    sequences = random_sequences(rng, np.full(n, 500), rng.normal(0.5, 0.05, n))
+    rows = sequences.codes.reshape(n, -1)
+    share = rng.normal(0.35 if positive else 0.5, 0.15, (n, 1))
+    swap = (rows[:, :-1] == 1) & (rows[:, 1:] == 2) & (rng.random((n, 499)) < share)
+    rows[:, :-1][swap], rows[:, 1:][swap] = 2, 1
+    return sequences
+
+
+def overlapping(rng: Rng, n: int, positive: bool) -> Sequences:
+    """Pairs of one class that share 400 of their 500 bases."""
+    starts = (600 * np.arange(n // 2)[:, None] + [0, 100]).ravel()
+    return cut(random_sequences(rng, [600 * (n // 2)]).codes, starts, starts + 500)
+
+
+def planted(rng: Rng, n: int, positive: bool) -> Sequences:
+    """An AT-rich word in 30% of the GC-richer class."""
+    sequences = gc_gap(rng, n, positive, 1000)
+    for row in range(round(0.3 * n) * positive):
+        start = rng.integers(995)
+        sequences[row][start : start + 6] = encode("TAATTA")
+    return sequences
+
+
+SCENARIOS = {s.__name__: s for s in (identical, gc_gap, length_gap, cpg_gap, overlapping, planted)}
+
+
+def one_run(scenario: Callable[..., Sequences], rows: int, seed: int) -> tuple[bool, float, str]:
+    """Whether any word passes at FWER 5%, the share of rows used, and the top word."""
+    rng = np.random.default_rng(seed)
+    sequences = Sequences.concatenate(scenario(rng, rows // 2, side) for side in (True, False))
+    n = len(sequences)
+    contrast = Contrast("positive", (np.arange(n) < n // 2).astype(np.int8))
+    classes = Classes(list(map(str, range(n))), sequences, [contrast], np.full(n, -1), {})
+    plan = plan_study(classes, Settings(), seed, [])
+    (layout,) = plan.layouts
+    design = make_design(layout.representative, layout.label, describe(sequences)[layout.rows])
+    if not design.testable:
+        return False, 0, ""
+    counts, labels = count_words(sequences, plan.features.vocabulary), layout.label[design.rows]
+    cuts, windows = sequence_cuts(counts, 4)[plan.order], counts.sum(axis=1)[plan.order]
+    words = WordBlock(sparse_columns(counts, plan.order), cuts, windows)
+    comparison = Comparison(words, design.rows, labels, design.positive_share)
+    null = comparison.null(permute_labels(labels, design.strata[design.rows], seed, 0))[0, :1000]
+    scores = comparison.observed()["score"]
+    passed = familywise_p(scores, null.max(axis=1)).min() <= 0.05
+    return passed, len(labels) / n, plan.features.names[scores.argmax()]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scenarios", nargs="*", default=list(SCENARIOS))
+    parser.add_argument("--rows", type=int, default=600)
+    parser.add_argument("--seeds", type=int, nargs=2, default=(0, 200))
+    asked = parser.parse_args()
+    for name in asked.scenarios:
+        runs = [one_run(SCENARIOS[name], asked.rows, seed) for seed in range(*asked.seeds)]
+        passed, used, top = zip(*runs, strict=True)
+        print(
+            f"{name}: runs {len(runs)}, with a word at FWER 5% {sum(passed)}, TAATTA first "
+            f"{top.count('TAATTA')}, rows used: mean {np.mean(used):.3f}, least {min(used):.3f}",
+            flush=True,
+        )
