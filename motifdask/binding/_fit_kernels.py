@@ -14,6 +14,7 @@ MODELS_AT_ONCE = 3
 _LARGEST_LOG_ODDS = 600.0
 _STEP_TOLERANCE = 1e-6  # The error left after such a step is about its square.
 _LEAST_INFORMATION = 1e-8
+_LONGEST_STEP = 20.0  # Where the loss is nearly flat, Newton's own step can be astronomical.
 _HALVINGS = 30
 
 
@@ -232,9 +233,9 @@ def newton(
     work, mean = np.empty((3, len(counts))), np.empty(size)
     reduced, direction = np.empty((len(free), len(free))), np.zeros(len(free))
     trial, centred = parameters.copy(), np.zeros(size)
-    best = np.inf
+    best, longest = np.inf, 0.0
     for _ in range(steps + 1):  # The first round only evaluates the starting point.
-        length, loss = 1.0, np.inf
+        length, loss = min(1.0, _LONGEST_STEP / longest), np.inf
         for _halving in range(_HALVINGS):
             for index in range(len(free)):
                 trial[free[index]] = parameters[free[index]] + length * direction[index]
@@ -262,10 +263,10 @@ def newton(
             for other in range(index + 1):
                 reduced[index, other] = hessian[row, free[other]]
         least = _solve(reduced, direction)
-        at_rest = True
+        longest = 0.0
         for index in range(len(free)):
-            at_rest &= abs(direction[index]) < _STEP_TOLERANCE
-        if at_rest:
+            longest = max(longest, abs(direction[index]))
+        if longest < _STEP_TOLERANCE:
             for index in range(len(free)):
                 parameters[free[index]] += direction[index]
             return least > _LEAST_INFORMATION

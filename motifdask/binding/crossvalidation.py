@@ -27,8 +27,7 @@ class Recipe:
         background = fit_chain(nonsites) if self.markov else UNIFORM
         wm = fit_wm(sites, background, nonsites.total / sites.total, self.pseudocount)
         regression = Regression(sites, nonsites)
-        fe = regression.fit(wm, self.ridge)
-        return wm, regression.fit(fe), fe
+        return wm, regression.fit(wm), regression.fit(wm, self.ridge)
 
 
 class Outcome(NamedTuple):

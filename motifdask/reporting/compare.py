@@ -52,7 +52,8 @@ def _errors(run: Run) -> Section:
             f"Words mislabelled in 1,000, as the mean of {run.parameters['replicates']:,} random "
             f"splits, by the number of training sites. The column {_LIMIT} is each model's limit "
             f"in theory if the {truth} fitted to all the words is the truth; a curve that levels "
-            "off elsewhere shows that it is not.",
+            "off elsewhere shows that it is not."
+            + (f" A limit is missing: {limit['reason']}." if limit["reason"] else ""),
             _error_table(run, means, limits),
             figure(
                 lambda axes: _draw_curves(axes, errors, limits, 1000 * baseline_error(run)),
@@ -65,7 +66,7 @@ def _errors(run: Run) -> Section:
 
 def _error_table(run: Run, means: pd.DataFrame, limits: dict[str, float]) -> Markup:
     columns = means.T.rename(columns="{:,}".format).assign(**{_LIMIT: pd.Series(limits)})
-    rows = {model: columns.loc[model].map("{:.2f}".format) for model in TITLES}
+    rows = {model: columns.loc[model].map("{:.2f}".format, "ignore") for model in TITLES}
     for energy in ("fe_mle", "fe"):
         # As in Zhou's Tables 3 and 4, the model that suits the data is the reference.
         other, base = ("wm", energy) if run.details["kind"] == "pbm" else (energy, "wm")

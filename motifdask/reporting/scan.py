@@ -16,10 +16,11 @@ def sections(run: Run) -> Iterator[Section]:
     shown = scanned.iloc[list(rows)]
     background = np.array(run.parameters["background"])
     counted = "sequences with a hit" if run.parameters["best"] else "hits"
+    logos = [information_logo(background * np.exp2(one), height=32) for one in matrices]
     columns = {
         "motif": shown["motif_id"],
         "name": shown["name"],
-        "logo": [information_logo(background * np.exp2(one), height=32) for one in matrices],
+        "logo": pd.Series(logos, shown.index, object),
         "least score": shown["threshold"],
         "its p": shown["threshold_p"],
         counted: shown["n_hits"],
@@ -33,6 +34,6 @@ def sections(run: Run) -> Iterator[Section]:
             f"{which}, in order of {counted} relative to the p-value of their threshold. This is "
             "no test of enrichment, as the sequences' composition and repeats also make hits: "
             "discover tests motifs against controls.",
-            table(pd.DataFrame(columns, dtype=object).infer_objects(), {"least score": ".2f"}),
+            table(pd.DataFrame(columns), {"least score": ".2f", "its p": ".1e"}),
         ],
     )

@@ -53,8 +53,8 @@ def judge(run: Run) -> Verdict:
         f"Never predicting a site mislabels {1000 * baseline:.2f} of 1,000 "
         f"({run.details['n_sites']:,} sites, {run.details['n_nonsites']:,} background words).",
     ]
-    if means[model] >= baseline:
-        lines.append("No model does better than that, so none can call single words at these odds.")
+    if means[model] >= (1 - _CLOSE) * baseline:
+        lines.append("No model clearly beats that, so none can call single words at these odds.")
     elif means[model] >= (1 - _CLOSE) * means[rival]:
         lines.append(f"The two are within {_CLOSE:.0%} of each other, so either will serve.")
     return Verdict(model, "\n".join(lines))

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from motifdask.binding.crossvalidation import Recipe, Splitter, count_calls, run_split
@@ -94,6 +95,20 @@ def test_data_without_a_unique_optimum_are_flagged_and_stay_finite(kind, seed):
         for model in (plain, ridge)
     ]
     assert losses[0] <= losses[1]
+
+
+def test_the_ridge_fit_reaches_its_optimum_however_poor_the_start():
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        width, kinds = rng.integers(2, 41), rng.integers(1, 30)
+        pool = rng.integers(0, rng.integers(1, 5), (kinds, width), dtype=np.uint8)
+        sites, nonsites = (pool[rng.integers(kinds, size=rng.integers(1, n))] for n in (99, 2000))
+        _, plain, fit = Recipe(markov=bool(seed % 2)).fit(Words.tally(sites), Words.tally(nonsites))
+        x, y = design(sites, nonsites, range(4))
+        residuals = y - expit(fit.intercept + x @ fit.weights.ravel())
+        assert fit.converged, seed
+        np.testing.assert_allclose(residuals @ x, 0.2 * fit.weights.ravel(), atol=1e-6)
+        assert np.isfinite(plain.weights).all()
 
 
 def test_the_weight_matrix_follows_its_definition():

@@ -129,6 +129,17 @@ def test_a_pbm_run_s_limits_equal_enumeration(tmp_path):
     assert limit.wm_excess == pytest.approx(np.where(calls, 1 - chance, chance).mean() - ideal)
 
 
+def test_a_few_uninformative_sites_run_and_the_summary_says_so(tmp_path):
+    words = {"sites": ["ACGTAC"] * 22, "nonsites": ["ACGTAC"] * 400}
+    run = motifdask.compare(**words, replicates=2, out=tmp_path)
+    assert set(run.table("cv")["n_sites"]) == {11}
+    assert run.table("cv").groupby("model")["converged"].all().to_dict() == {
+        "wm": True, "fe_mle": False, "fe": True,
+    }  # fmt: skip
+    assert np.isfinite(run.table("models")[["weight", "intercept", "stderr"]]).all(axis=None)
+    assert "No model clearly beats" in run.summary
+
+
 def test_scan_takes_the_fitted_models(peak_run, tmp_path):
     hits = motifdask.scan(peak_run, PEAKS[:20], out=tmp_path, p=1e-3).table("hits")
     assert set(hits["motif_id"]) == {"wm", "fe_mle", "fe"}
@@ -149,7 +160,9 @@ def test_scan_takes_the_fitted_models(peak_run, tmp_path):
         ({"peaks": PEAKS, "motif": MOTIF, "pbm": "x"}, "one kind of data"),
         ({"peaks": PEAKS[:9], "motif": MOTIF}, "9 sites, too few"),
         ({"peaks": ["ACGT"] * 50, "motif": MOTIF}, "0 sites, too few"),
-        ({"peaks": PEAKS[:25], "motif": MOTIF}, "at most 15"),
+        ({"peaks": PEAKS[:15], "motif": MOTIF}, "at most 5"),
+        ({"peaks": PEAKS[:25], "motif": MOTIF, "train": 16}, "at most 15"),
+        ({"sites": ["ACGT"] * 20_000, "nonsites": ["AAAA"] * 12}, "number of nonsites"),
         ({"peaks": PEAKS, "motif": MOTIF, "controls": ["ACGT"]}, "Give more controls"),
         ({"peaks": PEAKS, "motif": MOTIF, "odds": 1e6}, "takes up to"),
         ({"peaks": PEAKS, "motif": MOTIF, "replicates": 0}, "replicates must be"),

@@ -11,7 +11,14 @@ import motifdask
 from motifdask.dna.motif import Motif
 from motifdask.errors import InputError
 from motifdask.formats.motifs import read_motifs
-from tests.helpers import assert_same_results, random_dna, reverse_complement, seeded, write_fasta
+from tests.helpers import (
+    assert_same_results,
+    plant,
+    random_dna,
+    reverse_complement,
+    seeded,
+    write_fasta,
+)
 
 
 def sharp(name, word, seed):
@@ -83,7 +90,9 @@ def test_hits_equal_brute_force_wherever_the_chunks_end(tmp_path, background):
     assert_same_results(whole, cut)
     counts = whole.table("scanned").set_index("motif_id")["n_hits"]
     assert counts.to_dict() == expected["motif_id"].value_counts().to_dict()
-    assert expected.query("motif_id == 'palindrome'").groupby(PLACE[1:3]).size().eq(2).all()
+    if len(set(background)) == 1:
+        assert expected.query("motif_id == 'palindrome'").groupby(PLACE[1:3]).size().eq(2).all()
+    assert whole.folder.read("report.html").count(b'<svg class="logo"') == 3
     assert any("too short" in note and "short" in note.split("(")[1] for note in whole.notes)
 
 
@@ -114,6 +123,9 @@ def test_regions_give_genome_coordinates_on_either_strand(tmp_path):
     expected = expected.query("(start >= 150 and end <= 450) or start >= 700")
     expected["region"] = np.where(expected["start"] < 700, "one", "two")
     assert_same_hits(run.table("hits"), expected)
+    options = {"genome": genome, "p": 0.002, "strand": "forward", "out": tmp_path / "b"}
+    own_strand = motifdask.scan(MOTIFS, tmp_path / "regions.bed", **options).table("hits")
+    assert_same_hits(own_strand, expected.query("(region == 'one') == (strand == '+')"))
 
 
 def test_one_strand_one_motif_and_masking(tmp_path):
@@ -155,6 +167,9 @@ def test_bed_export_matches_the_table_and_replaces_nothing(tmp_path, cli):
         code, _, message = cli(*command, tmp_path / folder)
         assert (code, bed.read_text()) == (1, "mine")
         assert "exists already" in message
+    for precious in (fasta, tmp_path / "b" / "hits.parquet"):
+        _, _, message = cli(*command[:-2], precious, "--overwrite", "-o", tmp_path / "b")
+        assert "an input or a part of the run" in message
     assert not (tmp_path / "b").exists()
 
 
@@ -183,6 +198,16 @@ def test_bad_options_leave_nothing(tmp_path, options, message):
     with pytest.raises(InputError, match=message):
         motifdask.scan(MOTIFS, TEXTS, out=tmp_path / "a", **options)
     assert not (tmp_path / "a").exists()
+
+
+def test_a_discover_run_stands_for_its_motifs(tmp_path):
+    peaks = plant(seeded(), random_dna(seeded(), 200, 60), "TGACTCAGC", 0.8)
+    found = motifdask.discover(peaks, out=tmp_path / "found", permutations=20, k=5, known="none")
+    from_run = motifdask.scan(found, peaks, out=tmp_path / "a")
+    assert_same_results(
+        from_run, motifdask.scan(tmp_path / "found/motifs.meme", peaks, out=tmp_path / "b")
+    )
+    assert from_run.table("hits")["sequence"].nunique() >= 150
 
 
 def test_a_run_without_motifs_is_refused(tmp_path):

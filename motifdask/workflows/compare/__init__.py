@@ -13,6 +13,8 @@ from motifdask.workflows.common import (
     command,
 )
 
+PAPER_SIZES = (20, 50, 100, 200, 500)
+
 _NEEDS = (
     ("peaks", "motif"),
     ("motif", "peaks"),
@@ -34,7 +36,7 @@ def compare(
     controls: SequenceSource | None = None,
     sites: SequenceSource | None = None,
     nonsites: SequenceSource | None = None,
-    train: tuple[int, ...] = (20, 50, 100, 200, 500),
+    train: tuple[int, ...] = PAPER_SIZES,
     replicates: int = 100,
     odds: float = 200,
     ridge: float = 0.2,
@@ -126,7 +128,8 @@ def compare(
         "mask_lowercase": mask_lowercase,
     }
     recipe = Recipe(pbm is None, pseudocount, ridge)
-    return run_compare(data, recipe, out, options, parameters, notes)
+    sizes = labelled.usable_sizes(data, sorted(set(train)), train == PAPER_SIZES, notes)
+    return run_compare(data, recipe, sizes, out, options, parameters, notes)
 
 
 def _check_sources(given: set[str]) -> None:

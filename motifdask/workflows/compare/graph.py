@@ -8,7 +8,7 @@ import dask.dataframe as dd
 import numpy as np
 from dask.delayed import delayed
 
-from motifdask.binding.crossvalidation import FEWEST_TEST_SITES, Recipe
+from motifdask.binding.crossvalidation import Recipe
 from motifdask.binding.dependence import PairTest, log_bayes_factor
 from motifdask.engine.arrays import Arrays, Shared
 from motifdask.engine.blocks import task
@@ -17,14 +17,13 @@ from motifdask.engine.outputs import Parts, Table, arrow_schema
 from motifdask.engine.run import Run
 from motifdask.engine.schemas.sites import CV, DEPENDENCE, MODELS, SITES
 from motifdask.engine.schemas.theory import LIMITS
-from motifdask.errors import InputError
 from motifdask.reporting.verdict import judge
 from motifdask.workflows.common import PathLike, RunOptions
 from motifdask.workflows.compare import tasks
 from motifdask.workflows.compare.labelled import Labelled
 from motifdask.workflows.execution import execute
 
-_WORK_A_TASK = 1 << 26  # In look-ups of a block, about 50 ms.
+_WORK_A_TASK = 1 << 25  # In look-ups of a block: some tens of milliseconds.
 _WORDS_A_TASK = 1 << 18
 _PAIRS_A_TASK = 8
 
@@ -32,13 +31,12 @@ _PAIRS_A_TASK = 8
 def run_compare(
     data: Labelled,
     recipe: Recipe,
+    sizes: list[int],
     out: PathLike,
     options: RunOptions,
     parameters: dict[str, Any],
     notes: list[str],
 ) -> Run:
-    sizes = _usable_sizes(parameters["train"], data.sites.total, notes)
-
     def build(job: Job) -> str:
         words = tasks.share_words(job, data.sites, data.nonsites)
         fitted = task(tasks.fit_all, words, recipe)
@@ -88,21 +86,6 @@ def run_compare(
     )
 
 
-def _usable_sizes(sizes: list[int], n_sites: int, notes: list[str]) -> list[int]:
-    largest = n_sites - FEWEST_TEST_SITES
-    if sizes[0] > largest:
-        raise InputError(
-            f"There are {n_sites:,} sites, and {FEWEST_TEST_SITES} must be left for testing. "
-            f"Give --train a size of at most {largest:,}; the least is now {sizes[0]:,}."
-        )
-    if skipped := [str(size) for size in sizes if size > largest]:
-        notes.append(
-            f"Skipped training on {', '.join(skipped)} sites, which would leave under "
-            f"{FEWEST_TEST_SITES} of the {n_sites:,} for testing."
-        )
-    return [size for size in sizes if size <= largest]
-
-
 def _replicates(
     job: Job, data: Labelled, words: Shared, recipe: Recipe, sizes: list[int], replicates: int
 ) -> dd.DataFrame:
@@ -110,8 +93,9 @@ def _replicates(
     blocks, distinct = data.nonsites.blocks.shape
     partitions = []
     for size in sizes:
-        training = min(distinct, size * data.nonsites.total // data.sites.total)
-        work = blocks * (distinct + (blocks + 4) * (4 * training + 50_000))
+        drawn = size * data.nonsites.total // data.sites.total
+        fitting = blocks * (blocks + 4) * (6 * min(distinct, drawn) + 80_000)
+        work = 20 * drawn + fitting + blocks * distinct
         for start, stop in job.spans(replicates, max(1, _WORK_A_TASK // work)):
             partitions.append(list(product([size], range(start, stop))))
     rows = partial(tasks.cv_rows, shared=words, recipe=recipe, seed=job.seed)

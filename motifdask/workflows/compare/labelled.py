@@ -117,7 +117,8 @@ def from_words(
     sites = _read_words(site_source, "sites", None, notes)
     nonsites = _read_words(nonsite_source, "nonsites", sites.shape[1], notes)
     _check_sites(len(sites), _called(site_source, "sites"), "Give more sites.")
-    check_range("The number of nonsites", len(nonsites), FEWEST_TEST_SITES + 1, MOST_WORDS)
+    fewest = max(len(sites) // 100, FEWEST_TEST_SITES) + 1
+    check_range("The number of nonsites", len(nonsites), fewest, MOST_WORDS)
     inputs = {
         "sites": fingerprint(site_source, sites),
         "nonsites": fingerprint(nonsite_source, nonsites),
@@ -125,6 +126,27 @@ def from_words(
     origin = "Sites and background words are as given."
     return Labelled(
         "words", Words.tally(sites), Words.tally(nonsites), origin, ("wm", "wm"), inputs
+    )
+
+
+def usable_sizes(data: Labelled, sizes: list[int], default: bool, notes: list[str]) -> list[int]:
+    """The rising ``sizes`` that leave enough test sites; half the sites if no default size does."""
+    total = data.sites.total
+    largest = total - FEWEST_TEST_SITES
+    usable = [size for size in sizes if size <= largest]
+    if skipped := sizes[len(usable) :]:
+        notes.append(
+            f"Skipped training on {', '.join(map(str, skipped))} sites, which would leave under "
+            f"{FEWEST_TEST_SITES} of the {total:,} for testing."
+        )
+    if usable:
+        return usable
+    if default and total // 2 <= largest:
+        notes.append(f"Trained on {total // 2} sites instead. So few give only a rough comparison.")
+        return [total // 2]
+    raise InputError(
+        f"There are {total:,} sites, and {FEWEST_TEST_SITES} must be left for testing. "
+        f"Give --train a size of at most {largest:,}; the least is now {sizes[0]:,}."
     )
 
 
@@ -154,7 +176,7 @@ def _check_reuse(available: int, needed: int, name: str, notes: list[str]) -> No
     shortage = f"{name} holds {available:,} words on its two strands, and {needed:,} are needed"
     if available * _MOST_REUSE < needed:
         raise InputError(
-            f"{shortage}. Give more controls, lower --odds, or leave out --controls to use shuffles."
+            f"{shortage}. Give more controls, lower --odds, or use shuffles: omit --controls."
         )
     if available < needed:
         notes.append(f"{shortage}, so some are drawn more than once.")

@@ -74,7 +74,9 @@ def scan(
     if bed is not None:
         if best:
             raise InputError("--best stores scores and no hits, so it cannot go with --bed.")
-        check_bed_path(bed, out, options.get("overwrite", False))
+        check_bed_path(
+            bed, out, (motifs, sequences, genome, background), options.get("overwrite", False)
+        )
 
     notes: list[str] = []
     frequencies = read_background(background, notes).frequencies

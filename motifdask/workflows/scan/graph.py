@@ -55,7 +55,7 @@ def run_scan(
         search = Search.share(
             job, job.pack("sequences", spool), library, ids, regions, both_strands
         )
-        scope = f"{len(library.ids):,} motifs in {len(ids):,} sequences ({bases:,} bp)"
+        scope = f"{len(library.ids):,} motif(s) in {len(ids):,} sequence(s) ({bases:,} bp)"
         if best:
             _describe(job, library, _store_best(job, search, library, ids, bases))
             return f"Scored the best site of {scope}."
@@ -63,9 +63,7 @@ def run_scan(
         _describe(job, library, n_hits)
         return f"Found {n_hits.sum():,} hits of {scope} at p <= {parameters['p']:g}."
 
-    places = [
-        (part.chromosomes.tolist(), part.starts, part.reverse) for part in regions
-    ]  # fmt: skip
+    places = [(part.chromosomes, part.starts, part.reverse) for part in regions]
     return execute(
         "scan",
         out,
