@@ -67,6 +67,8 @@ def find_motifs(examples: Examples, max_motifs: int, seed: int) -> list[Discover
     that last fit has no say in any later round or test.
     """
     held_out = examples.held_out
+    if held_out.all() or not held_out.any():
+        return []
     training = examples.sample(~held_out)
     found: list[Discovery] = []
     passed: list[Floats] = []

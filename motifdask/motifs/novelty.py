@@ -24,25 +24,22 @@ def is_duplicate(new: Floats, old: Floats, both_strands: bool) -> bool:
 
     The second kind is a two-part motif with another spacing.
     """
-    pieces = sliding_window_view(new, min(_STRETCH, len(new)), axis=0).transpose(0, 2, 1)
-    for strand in (old, old[::-1, ::-1])[: 1 + both_strands]:
-        if _overlaps(new, strand)[1].max() > _DUPLICATE_COSINE:
-            return True
-        for piece in pieces:
-            product, cosine = _overlaps(piece, strand)
-            if np.any((product > _STRETCH_PRODUCT) & (cosine > _STRETCH_COSINE)):
-                return True
-    return False
+    centred, width = new - 0.25, len(new)
+    strands = np.array([old, old[::-1, ::-1]][: 1 + both_strands]) - 0.25
+    padded = np.pad(strands, ((0, 0), (width - 1, width - 1), (0, 0)))
+    under = sliding_window_view(padded, width, axis=1)  # (strand, offset, letter, column)
+    terms = np.broadcast_arrays(under * centred.T, np.square(under), np.square(centred.T))
+    running = np.cumsum(np.sum(terms, axis=-2), axis=-1)
+    running = np.concatenate([np.zeros_like(running[..., :1]), running], axis=-1)
 
+    def agreement(columns: int) -> tuple[Floats, Floats]:
+        """The dot product and cosine over every run of so many columns, at every offset."""
+        product, theirs, ours = running[..., columns:] - running[..., :-columns]
+        return product, product / np.sqrt(np.abs(theirs * ours) + 1e-9)
 
-def _overlaps(part: Floats, whole: Floats) -> tuple[Floats, Floats]:
-    """The dot product and cosine, at each offset, of their departures from uniform."""
-    centred = part - 0.25
-    padded = np.pad(whole - 0.25, ((len(part) - 1, len(part) - 1), (0, 0)))
-    windows = sliding_window_view(padded, part.shape)[:, 0]
-    product = (windows * centred).sum(axis=(1, 2))
-    squares = np.square(windows).sum(axis=(1, 2)) * np.square(centred).sum()
-    return product, product / np.sqrt(squares + 1e-9)
+    product, cosine = agreement(min(_STRETCH, width))
+    long_piece = np.any((product > _STRETCH_PRODUCT) & (cosine > _STRETCH_COSINE))
+    return bool(long_piece or agreement(width)[1].max() > _DUPLICATE_COSINE)
 
 
 def is_composition(candidate: Candidate, rest: Sample, shuffled_controls: bool) -> bool:

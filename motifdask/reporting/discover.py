@@ -1,4 +1,4 @@
-"""The report of ``discover``: the words, their nulls, prediction, and the classes' balance."""
+"""The report of ``discover``: motifs, words, their nulls, prediction, and the classes' balance."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,10 +9,11 @@ from markupsafe import Markup
 
 from motifdask.engine.run import Run
 from motifdask.reporting.figures import BLUE, GREY, ORANGE, RED, figure, literal
+from motifdask.reporting.motifs import close_names, motif_sections
 from motifdask.reporting.page import Section, side_by_side, table
 from motifdask.words.significance import bandwidth, kernel_density
 
-_TOP_WORDS = 15
+_TOP_WORDS = 10
 _ROC_POINTS = 200
 _CLASSES = ((1, "positives", BLUE), (0, "controls", ORANGE))
 _MODELS = {
@@ -35,15 +36,16 @@ def contrast_sections(run: Run, contrast: str) -> Iterator[Section]:
         chosen = [("contrast", "==", contrast)]
         return run.table(name, filters=chosen, columns=list(columns) or None)
 
-    sequences = rows_of("sequences", "label", "gc", "length", "used", "reason")
+    sequences = rows_of("sequences", "label", "gc", "length", "fold", "used", "reason")
     if sequences["used"].any():
-        yield _words(run, contrast, rows_of("kmers"))
+        yield from motif_sections(run, contrast)
+        yield _words(run, contrast, rows_of("kmers"), rows_of("word_matches"))
     scores = rows_of("scores", "model", "label", "score")
     yield _prediction(run.details["auroc"][contrast], scores, rows_of("curve"))
     yield _balance(sequences)
 
 
-def _words(run: Run, contrast: str, words: pd.DataFrame) -> Section:
+def _words(run: Run, contrast: str, words: pd.DataFrame, matches: pd.DataFrame) -> Section:
     headings = {
         "kmer": "word",
         "count_positive": "in positives",
@@ -56,6 +58,9 @@ def _words(run: Run, contrast: str, words: pd.DataFrame) -> Section:
         "dti": "DTI",
     }
     top = words.head(_TOP_WORDS)[list(headings)].rename(columns=headings)
+    if len(matches):
+        fits = {word: ", ".join(close_names(own)) for word, own in matches.groupby("kmer")}
+        top["fits the motifs of"] = top["word"].map(fits)
     best = words.iloc[0]
     null = run.dataset("null").sel(contrast=contrast)
     maxima = null["score"].max("kmer").compute(scheduler="sync").values
@@ -132,7 +137,7 @@ def _prediction(areas: dict[str, float], scores: pd.DataFrame, curve: pd.DataFra
 
 
 def _balance(sequences: pd.DataFrame) -> Section:
-    labelled = sequences.dropna(subset="label")
+    labelled = sequences[sequences["fold"] >= 0]
 
     def draw(panels: Any) -> None:
         for axes, column, name in zip(panels, ("gc", "length"), ("GC", "length (bp)"), strict=True):

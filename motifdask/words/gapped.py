@@ -60,6 +60,11 @@ class _Lmers(NamedTuple):
     bounds: NDArray[np.int64]
 
 
+def count_lmers(sequences: Sequences, kernel: GappedKernel) -> NDArray[np.int64]:
+    """How many windows of each sequence the kernel reads."""
+    return np.diff(_list_lmers(sequences, kernel).bounds)
+
+
 def sequence_norms(sequences: Sequences, kernel: GappedKernel) -> Floats:
     """The root of each sequence's raw kernel with itself; 1 for a sequence without an l-mer."""
     from motifdask.words._gapped_kernels import self_similarities

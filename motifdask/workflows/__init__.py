@@ -11,6 +11,7 @@ from typing import Any
 COMMANDS = (
     "count",
     "discover",
+    "predict",
     "compare",
     "scan",
     "influence",

@@ -7,7 +7,10 @@ from motifdask.engine.job import Job
 from motifdask.engine.schemas.words import SCORES
 from motifdask.words.information import Floats
 from motifdask.words.svm import auroc
+from motifdask.workflows.discover.gapped import fit_and_score
+from motifdask.workflows.discover.known import enrich_known
 from motifdask.workflows.discover.models import classify
+from motifdask.workflows.discover.motifs import building, store_motifs
 from motifdask.workflows.discover.plan import Plan
 from motifdask.workflows.discover.study import prepare_study
 from motifdask.workflows.discover.summary import summarise
@@ -19,7 +22,11 @@ def find_words(job: Job, plan: Plan) -> str:
     study = prepare_study(job, plan)
     observed = run_word_tests(job, study)
     held_out = classify(job, study, observed)
+    gapped, built = fit_and_score(job, study, beside=building(job, study))
+    held_out = [{"gapped": own} | others for own, others in zip(gapped, held_out, strict=True)]
     _store_scores(job, plan, held_out)
+    store_motifs(job, study, built)
+    enrich_known(job, study)
     return summarise(job.run)
 
 

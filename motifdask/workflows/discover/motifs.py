@@ -1,0 +1,211 @@
+"""Build each contrast's motifs, count their sites in all rows, and name them and the best words."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dask.delayed import Delayed
+from numpy.typing import NDArray
+
+from motifdask.dna.alphabet import BASES, encode
+from motifdask.dna.motif import Motif
+from motifdask.dna.sequences import Sequences, offsets_of
+from motifdask.engine.arrays import Arrays, PackedSequences, Shared
+from motifdask.engine.blocks import task
+from motifdask.engine.job import Job
+from motifdask.engine.outputs import Parts
+from motifdask.engine.schemas import TableSchema
+from motifdask.engine.schemas.motifs import MATCHES, MATRICES, MOTIFS, POSITIONS, WORD_MATCHES
+from motifdask.formats.motifs.meme import format_meme
+from motifdask.motifs.discovery import MAX_BASES, Examples, find_motifs, held_out_folds
+from motifdask.motifs.matching import Database, Match
+from motifdask.motifs.occurrences import POSITION_BINS, tally_sites
+from motifdask.words.information import Floats
+from motifdask.words.sampling import balanced_sample
+from motifdask.workflows.discover.known import p_columns
+from motifdask.workflows.discover.plan import Layout
+from motifdask.workflows.discover.study import Strata, Study
+
+MEME_FILE = "motifs.meme"
+_MATCHES = 5
+_NAMED_WORDS = 10
+_SHORTEST_NAMED = 4
+_CHUNK_BASES = 1 << 22
+
+Record = dict[str, Any]
+
+
+def building(job: Job, study: Study) -> Parts:
+    """One task for each contrast, as each motif depends on those before it."""
+    settings, tasks = study.plan.settings, []
+    for number, (layout, strata) in enumerate(zip(study.plan.layouts, study.strata, strict=True)):
+        sample = job.share(f"motif-sample-{number}", _examples(study, layout, strata))
+        tasks.append(task(_build, sample, settings.strand == "both", settings.max_motifs, job.seed))
+    return Parts("motifs", tasks)
+
+
+def store_motifs(job: Job, study: Study, built: list[Arrays]) -> None:
+    """Store ``motifs`` and the tables that describe them, from the results of ``building``."""
+    motifs = _with_sites(job, study, built)
+    known = study.plan.settings.known_motifs
+    words = _best_words(job, study) if known else []
+    _name(job, known, motifs + words)
+
+    for motif in motifs:
+        best = motif["matches"][0] if known else {}
+        motif |= {name: best.get(name) for name in ("match_id", "match_name", "match_p")}
+    _store(job, MOTIFS, motifs)
+    _store(job, POSITIONS, [motif | bin_ for motif in motifs for bin_ in motif["positions"]])
+    for schema, queries in ((MATCHES, motifs), (WORD_MATCHES, words)):
+        _store(job, schema, [query | match for query in queries for match in query["matches"]])
+    discovered = [
+        Motif(one["motif_id"], one["consensus"], one["probabilities"] * max(one["n_sites"], 1))
+        for one in motifs
+    ]
+    job.store_file(MEME_FILE, format_meme(discovered).encode())
+    _store_matrices(job, discovered, known)
+
+
+def _examples(study: Study, layout: Layout, strata: Strata) -> Arrays:
+    classes, used = study.plan.classes, np.flatnonzero(strata.used)
+    stratum = strata.stratum if layout.matched is None else layout.matched
+    lengths = classes.sequences.lengths[layout.rows[used]]
+    chosen = used[balanced_sample(layout.label[used], stratum[used], lengths, MAX_BASES)]
+    rows = layout.rows[chosen]
+    place = np.full(len(classes.ids) + 1, -1)  # The last entry answers for "not a shuffle", -1.
+    place[rows] = np.arange(len(rows))
+    return vars(classes.sequences.take(rows)) | {
+        "label": layout.label[chosen],
+        "stratum": stratum[chosen],
+        "held_out": held_out_folds(layout.fold[chosen], study.plan.settings.folds),
+        "source": place[classes.shuffled_from[rows]],
+    }
+
+
+def _build(shared: Shared, both_strands: bool, max_motifs: int, seed: int) -> Arrays:
+    arrays: dict[str, Any] = dict(shared.load())
+    sequences = Sequences(arrays.pop("codes"), arrays.pop("offsets"))
+    found = find_motifs(Examples(sequences, **arrays, both_strands=both_strands), max_motifs, seed)
+    return _pack([motif.probabilities for motif in found]) | {
+        "threshold": np.array([motif.threshold for motif in found]),
+        "log_p": np.array([motif.log_p for motif in found]),
+    }
+
+
+def _pack(matrices: Sequence[Floats]) -> Arrays:
+    edges = offsets_of([len(matrix) for matrix in matrices])
+    return {"columns": np.concatenate([np.empty((0, 4)), *matrices]), "edges": edges}
+
+
+def _unpack(arrays: Arrays) -> list[Floats]:
+    return np.split(arrays["columns"], arrays["edges"])[1:-1]
+
+
+def _with_sites(job: Job, study: Study, built: list[Arrays]) -> list[Record]:
+    """A record for each motif, with its shares and positions over all rows of its contrast."""
+    both_strands = study.plan.settings.strand == "both"
+    spans = job.row_spans(study.packed.offsets, _CHUNK_BASES)
+    pairs = zip(study.plan.layouts, built, strict=True)
+    fruitful = [(layout, found) for layout, found in pairs if len(found["log_p"])]
+    tasks: list[Delayed] = []
+    for layout, found in fruitful:
+        label = np.full(len(study.packed), -1, np.int8)
+        label[layout.rows] = layout.label
+        tasks += [
+            task(_tally, study.packed, span, label[slice(*span)], found, both_strands)
+            for span in spans
+        ]
+    tallies = job.gather("motif-sites", tasks)
+
+    motifs: list[Record] = []
+    middles = (np.arange(POSITION_BINS) + 0.5) / POSITION_BINS
+    for number, (layout, found) in enumerate(fruitful):
+        parts = tallies[number * len(spans) : (number + 1) * len(spans)]
+        with_site, positions = (np.sum([part[name] for part in parts], axis=0) for name in parts[0])
+        sizes = np.bincount(layout.label)
+        for rank, probabilities in enumerate(_unpack(found)):
+            negative, positive = positions[rank] / POSITION_BINS / sizes[:, None]
+            bins = {"position": middles, "sites_positive": positive, "sites_negative": negative}
+            motif = {
+                "contrast": layout.name,
+                "motif_id": f"M{len(motifs) + 1}",
+                "rank": rank + 1,
+                "consensus": Motif("", "", probabilities).consensus,
+                "width": len(probabilities),
+                "n_sites": with_site[rank, 1],
+                "share_negative": with_site[rank, 0] / sizes[0],
+                "share_positive": with_site[rank, 1] / sizes[1],
+                "threshold": found["threshold"][rank] / np.log(2),
+                "probabilities": probabilities,
+                "positions": pd.DataFrame(bins).to_dict("records"),
+            }
+            motifs.append(motif | p_columns(found["log_p"][rank]))
+    return motifs
+
+
+def _tally(
+    packed: PackedSequences, span: tuple[int, int], label: NDArray, found: Arrays, both: bool
+) -> Arrays:
+    rows = np.flatnonzero(label >= 0)
+    weights = [np.log(4 * probabilities) for probabilities in _unpack(found)]
+    sequences = packed.rows(*span).take(rows)
+    with_site, positions = tally_sites(sequences, label[rows], weights, found["threshold"], both)
+    return {"with_site": with_site, "positions": positions}
+
+
+def _best_words(job: Job, study: Study) -> list[Record]:
+    vocabulary = study.plan.features.vocabulary
+    if vocabulary.k < _SHORTEST_NAMED:
+        return []
+    pairs = zip(study.plan.layouts, study.strata, strict=True)
+    tested = [layout.name for layout, strata in pairs if strata.used.any()]
+    words = job.run.table("kmers", columns=["contrast", "kmer"])
+    words = words[words["contrast"].isin(tested) & words["kmer"].isin(vocabulary.names)]
+    best = words.groupby("contrast", sort=False).head(_NAMED_WORDS).to_dict("records")
+    return [word | {"probabilities": np.eye(4)[encode(word["kmer"])]} for word in best]
+
+
+def _name(job: Job, known: list[Motif], queries: list[Record]) -> None:
+    """Give each query its ``matches``."""
+    found: list[Any] = [[] for _ in queries]
+    if known and queries:
+        database = job.share("database", _pack([motif.probabilities() for motif in known]))
+        matrices = [query["probabilities"] for query in queries]
+        tasks = [task(_match, database, matrices[slice(*s)]) for s in job.spans(len(queries), 10)]
+        found = [rows for part in job.gather("names", tasks) for rows in part["matches"]]
+    for query, rows in zip(queries, found, strict=True):
+        query["matches"] = [
+            {
+                "rank": rank + 1,
+                "match_id": known[int(match.target)].id,
+                "match_name": known[int(match.target)].name,
+                "strand": "-" if match.reverse else "+",
+                "offset": int(match.offset),
+                "p": match.p,
+                "match_p": match.p_database,
+            }
+            for rank, match in enumerate(map(Match._make, rows))
+        ]
+
+
+def _match(shared: Shared, queries: list[Floats]) -> Arrays:
+    database = Database(_unpack(shared.load()))
+    return {"matches": np.array([database.best_matches(query, _MATCHES) for query in queries])}
+
+
+def _store(job: Job, schema: TableSchema, records: list[Record]) -> None:
+    columns = {name: [record[name] for record in records] for name, *_ in schema.columns}
+    job.store_table(schema, columns)
+
+
+def _store_matrices(job: Job, discovered: list[Motif], known: list[Motif]) -> None:
+    motifs = discovered + known
+    packed = _pack([motif.probabilities(pseudocount=0) for motif in motifs])
+    owner = np.repeat(np.arange(len(motifs)), np.diff(packed["edges"]))
+    columns = {
+        "known": owner >= len(discovered),
+        "motif_id": np.array([motif.id for motif in motifs], object)[owner],
+        "position": np.arange(len(owner)) - packed["edges"][owner],
+    }
+    job.store_table(MATRICES, columns | dict(zip(BASES, packed["columns"].T, strict=True)))
