@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 from motifdask.compiled import kernel
 
@@ -22,6 +22,9 @@ REJECTED = 255
 
 _FLOATS = ir.VectorType(ir.FloatType(), FLOAT_LANES)
 _BYTES = ir.VectorType(ir.IntType(8), BYTE_LANES)
+
+# An intrinsic is called without its first argument, which numba's own annotations do not say.
+intrinsic: Any = extending.intrinsic
 
 
 class _Lanes(types.Type):

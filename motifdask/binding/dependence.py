@@ -50,7 +50,8 @@ def independence_test(table: NDArray[np.int64], rng: np.random.Generator) -> Pai
     for size in _ROUNDS:
         tables = random_table.rvs(rows, columns, size=size, method="patefield", random_state=rng)
         null = ((tables - expected) ** 2 / expected).sum(axis=(1, 2))
-        drawn, exceeding = drawn + size, exceeding + np.count_nonzero(null >= chi2 * (1 - 1e-9))
+        drawn += size
+        exceeding += int(np.count_nonzero(null >= chi2 * (1 - 1e-9)))
         if exceeding >= _ENOUGH_EXCEEDING:
             break
     return PairTest(chi2, (exceeding + 1) / (drawn + 1), asymptotic)

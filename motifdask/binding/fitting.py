@@ -155,8 +155,8 @@ class Regression:
         curvatures, directions = np.linalg.eigh(hessian)
         spread = np.zeros((len(self._observed), len(self._free)))
         spread[self._free] = directions / np.sqrt(np.maximum(curvatures, 1e-12))
-        spread = spread[: 4 * self._width].reshape(self._width, 4, -1)
-        return np.linalg.norm(spread - spread.mean(axis=1, keepdims=True), axis=2)
+        by_letter = spread[: 4 * self._width].reshape(self._width, 4, -1)
+        return np.linalg.norm(by_letter - by_letter.mean(axis=1, keepdims=True), axis=2)
 
     def _run(self, start: Model, ridge: float, steps: int) -> tuple[Model, Floats]:
         from motifdask.binding._fit_kernels import newton

@@ -111,7 +111,7 @@ class Scanner:
         sites = Sites(*map(np.concatenate, zip(nothing, *self.batches(sequences), strict=True)))
         places = sequences.offsets[sites.sequence] + sites.start
         order = np.argsort((places * len(self._matrices) + sites.matrix) * 2 + sites.reverse)
-        return Sites(*(values[order] for values in sites))
+        return Sites._make(values[order] for values in sites)
 
 
 def count_sites(

@@ -139,4 +139,6 @@ def _read_q(table: Table, escores: NDArray[np.float64], after: int) -> NDArray[n
 def _is_test(values: NDArray[np.float64]) -> bool:
     """Whether values, from the best E-score to the worst, behave as p or Q does."""
     values = values[~np.isnan(values)]
-    return len(values) > 0 and 0 <= values.min() <= values[0] < 0.05 < np.median(values) < 10
+    if not len(values):
+        return False
+    return bool(values.min() >= 0 and values[0] < 0.05 < np.median(values) < 10)

@@ -116,6 +116,24 @@ def test_without_controls_the_background_keeps_the_peaks_pairs(tmp_path):
     assert run.details["log_bayes_factor"] > 1000
 
 
+def test_with_a_genome_the_background_comes_from_outside_the_peaks(tmp_path):
+    marked = ["ACCGGTTACG" + text for text in PEAKS[:100]]
+    spacers = [text.replace("CCGG", "GCGC") for text in random_dna(seeded(2), 100, 1870)]
+    chromosome = "".join(peak + spacer for peak, spacer in zip(marked, spacers, strict=True))
+    genome = write_fasta(tmp_path / "genome.fa", {"chr1": chromosome})
+    bed = tmp_path / "peaks.bed"
+    bed.write_text("".join(f"chr1\t{2000 * n}\t{2000 * n + 130}\n" for n in range(100)))
+    run = motifdask.compare(
+        peaks=bed, genome=genome, motif=MOTIF, odds=50, out=tmp_path / "a", **QUICK
+    )
+    words = run.table("sites").groupby("label")["word"]
+    assert list(words.get_group(1)) == ["TGACTCAG"] * 100
+    assert all(
+        w in chromosome or reverse_complement(w) in chromosome for w in words.get_group(0)[::20]
+    )
+    assert not words.get_group(0).str.contains("ACCGGT").any()
+
+
 def test_a_pbm_run_s_limits_equal_enumeration(tmp_path):
     run = motifdask.compare(pbm=pbm_frame(), out=tmp_path, **QUICK)
     weights, rows = weights_of(run, "fe")

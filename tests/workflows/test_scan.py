@@ -173,6 +173,15 @@ def test_bed_export_matches_the_table_and_replaces_nothing(tmp_path, cli):
     assert not (tmp_path / "b").exists()
 
 
+def test_bed_export_reads_a_table_that_is_a_folder_of_parts(tmp_path, monkeypatch):
+    motifdask.scan(MOTIFS, TEXTS, out=tmp_path / "a", bed=tmp_path / "a.bed")
+    monkeypatch.setattr("motifdask.engine.outputs._JOINED_BYTES", 0)
+    out = tmp_path / "b [1]"
+    motifdask.scan(MOTIFS, TEXTS, out=out, bed=out / "b.bed", chunk_scale=2e-5)
+    assert len(list((out / "hits.parquet").iterdir())) > 10
+    assert (out / "b.bed").read_text() == (tmp_path / "a.bed").read_text() != ""
+
+
 def test_no_hits_and_hostile_names(tmp_path):
     motif = Motif("<script>x</script> y", "<b>", MOTIFS[0].counts)
     run = motifdask.scan(motif, ["NNNNNNNNNN", ""], out=tmp_path / "a", bed=tmp_path / "a.bed")

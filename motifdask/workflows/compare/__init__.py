@@ -60,7 +60,8 @@ def compare(
     motif
         The factor's known matrix: a file of one motif, or a name such as jaspar:MA0142.1.
     controls
-        Sequences or regions from which to draw background words. [default: shuffled peaks]
+        Sequences or regions from which to draw background words. [default: matched regions of
+        --genome, or else shuffled peaks]
     sites
         Bound words of one width, aligned and on one strand.
     nonsites
@@ -79,7 +80,7 @@ def compare(
         Label PBM sites by an E-score above this. [default: by Q < 0.005 if the table has Q,
         else 0.32]
     genome
-        FASTA or 2bit from which to cut regions.
+        FASTA or 2bit from which to cut regions and draw controls.
     mask_lowercase
         Skip windows of peaks and controls that hold a lower-case letter.
     """

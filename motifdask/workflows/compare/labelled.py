@@ -15,7 +15,7 @@ from motifdask.formats.motifs import read_motif
 from motifdask.formats.pbm import read_pbm
 from motifdask.workflows.common import MotifSource, SequenceSource, TableSource
 from motifdask.workflows.execution import fingerprint
-from motifdask.workflows.inputs import read_sets
+from motifdask.workflows.inputs import read_sets, read_with_controls
 
 NARROWEST, WIDEST = 2, 40
 MOST_WORDS = 30_000_000
@@ -71,9 +71,14 @@ def from_peaks(
 ) -> Labelled:
     motif = read_motif(motif_source, notes)
     check_range(f"The width of motif {motif.id}", motif.width, NARROWEST, WIDEST)
-    sources = [source for source in (peak_source, control_source) if source is not None]
-    sets = [records.sequences for records in read_sets(sources, notes, **reading)]
-    peaks = labelling.peak_centres(sets[0])
+    if control_source is None:
+        whole_peaks, controls = read_with_controls(peak_source, notes, seed, **reading)
+        control_source = reading["genome"]
+        pool = "matched regions of the genome" if controls else "dinucleotide shuffles of the peaks"
+    else:
+        whole_peaks, controls = read_sets([peak_source, control_source], notes, **reading)
+        pool = "the controls"
+    peaks = labelling.peak_centres(whole_peaks.sequences)
     count = round(odds * len(peaks))
     if count > MOST_WORDS:
         raise InputError(
@@ -93,18 +98,17 @@ def from_peaks(
     }
 
     count = round(odds * len(sites))
-    if control_source is None:
+    if controls is None:
         nonsites = labelling.shuffled_words(peaks, motif.width, count, seed)
     else:
-        controls = sets[1]
-        inputs["controls"] = fingerprint(control_source, controls.codes, controls.offsets)
-        windows = labelling.Windows(controls, motif.width)
-        _check_reuse(len(windows), count, _called(control_source, "controls"), notes)
+        letters = controls.sequences
+        inputs["controls"] = fingerprint(control_source, letters.codes, letters.offsets)
+        windows = labelling.Windows(letters, motif.width)
+        _check_reuse(len(windows), count, pool, notes)
         nonsites = windows.sample(count, seed)
     origin = (
         f"Sites are each peak's best match to {motif.id} within {labelling.PEAK_REACH} bp of its "
-        "centre; background words are drawn from "
-        f"{'dinucleotide shuffles of the peaks' if control_source is None else 'the controls'}."
+        f"centre; background words are drawn from {pool}."
     )
     return Labelled(
         "peaks", Words.tally(sites), Words.tally(nonsites), origin, (motif.id, motif.name), inputs
@@ -172,12 +176,10 @@ def _check_sites(count: int, name: str, remedy: str) -> None:
         raise InputError(f"{name} gives {count} sites, too few to train and test on. {remedy}")
 
 
-def _check_reuse(available: int, needed: int, name: str, notes: list[str]) -> None:
-    shortage = f"{name} holds {available:,} words on its two strands, and {needed:,} are needed"
+def _check_reuse(available: int, needed: int, pool: str, notes: list[str]) -> None:
+    shortage = f"{needed:,} background words are needed, and {pool} hold {available:,}"
     if available * _MOST_REUSE < needed:
-        raise InputError(
-            f"{shortage}. Give more controls, lower --odds, or use shuffles: omit --controls."
-        )
+        raise InputError(f"{shortage}. Give more controls, or lower --odds.")
     if available < needed:
         notes.append(f"{shortage}, so some are drawn more than once.")
 

@@ -119,15 +119,16 @@ def _count_passing(
 
 
 def _describe(job: Job, library: Library, n_hits: NDArray[np.int64]) -> None:
+    threshold_p = np.array([tail.p[-1] for tail in library.tails])
     rows = {
         "motif_id": library.ids,
         "name": library.names,
         "width": list(map(len, library.matrices)),
         "threshold": [tail.scores[-1] for tail in library.tails],
-        "threshold_p": np.array([tail.p[-1] for tail in library.tails]),
+        "threshold_p": threshold_p,
         "n_hits": n_hits,
     }
     job.store_table(SCANNED, rows)
     # A short motif has many hits only because its threshold is lax.
-    shown = np.argsort(-n_hits / rows["threshold_p"], kind="stable")[:_MOTIFS_IN_REPORT]
+    shown = np.argsort(-n_hits / threshold_p, kind="stable")[:_MOTIFS_IN_REPORT]
     job.details["shown"] = [(row, library.matrices[row].round(3)) for row in shown.tolist()]
