@@ -47,7 +47,7 @@ def _efficiency(rows: pd.DataFrame) -> Iterator[Section]:
             "regression. The ARE, below as in Zhou's Table 2, compares error rates and is set by "
             "the one word nearest the boundary.",
             _quartiles(rows, "are"),
-            "Efficiency by log-loss averages over all the words near the boundary, and is steadier.",
+            "Efficiency by log-loss averages over the words near the boundary, and is steadier.",
             _quartiles(rows, "are_logloss"),
             figure(
                 lambda axes: _draw_efficiency(axes, motifs),

@@ -19,6 +19,10 @@ _TAIL = 7  # A block holds every ending of this many letters, and fits in the ca
 BLOCK_WORDS = 4**_TAIL
 
 
+def _column_sums(rows: Floats) -> Floats:
+    return rows.sum(axis=0)
+
+
 @dataclass(frozen=True)
 class Pass:
     """One visit to every word of a width.
@@ -30,7 +34,7 @@ class Pass:
     width: int
     row: Callable[[range], Floats]
     size: int
-    combine: Callable[[Floats], Floats] = partial(np.sum, axis=0)
+    combine: Callable[[Floats], Floats] = _column_sums
 
     def __post_init__(self) -> None:
         check_range("The width of a motif to enumerate", self.width, 1, MAX_WIDTH)
@@ -113,7 +117,9 @@ def variance_blocks(form: Floats, chunk: range) -> Iterator[Floats]:
         row = form[letters].sum(axis=0)
         cross = 2 * row[split:]
         block = own + (row[letters].sum() + upper @ cross[:middle])[:, None]
-        yield (block + lower @ cross[middle:]).ravel()
+        block += lower @ cross[middle:]
+        # Rounding can take a reference word's variance below zero.
+        yield np.maximum(block, 0, out=block).ravel()
 
 
 def _indicators(words: Codes) -> Floats:

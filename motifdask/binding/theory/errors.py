@@ -18,7 +18,7 @@ MAX_OFFSET = 10.0
 
 
 class Limits(NamedTuple):
-    """A row of the ``limits`` table. ``reason`` says why a figure is NaN, and is otherwise empty."""
+    """A row of the ``limits`` table. ``reason`` says why a figure is NaN, or is empty."""
 
     method: str
     truth: str

@@ -22,7 +22,7 @@ class Exact:
     """Quadrature for the moments; sorted flanks for the minimum and the error sums.
 
     Ties, or a rule that accepts much of the background, can still leave very many words to visit.
-    Past ``budget`` of them, about ten seconds' worth, ``TooMuchWorkError`` is raised.
+    Past ``budget`` of them, some tens of seconds' worth, ``TooMuchWorkError`` is raised.
     """
 
     budget: float = 1e9
@@ -91,7 +91,7 @@ class Exact:
             np.exp(_outward(model.score)),
             _pivot(model.width),
             isinstance(model, FreeEnergyModel),
-            20.0 * self.budget,  # These visits are vectorised.
+            100.0 * self.budget,  # These visits are vectorised.
         )
         if isnan(gain):
             raise TooMuchWorkError("The rule accepts too many words to visit them all.")

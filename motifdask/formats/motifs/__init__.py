@@ -1,6 +1,7 @@
 """Motifs from files, folders and JASPAR. A file's format is told from its content."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -11,15 +12,17 @@ import numpy as np
 
 from motifdask.dna.motif import Motif
 from motifdask.errors import InputError
+from motifdask.formats import kinds
 from motifdask.formats.motifs import cisbp, homer, meme, plain, sites, transfac, uniprobe
 from motifdask.formats.motifs.jaspar import is_jaspar_name, read_jaspar
 from motifdask.formats.motifs.matrix import Document, Line, matrix_problem
-from motifdask.formats.text import read_text
+from motifdask.formats.text import decode_text, read_blocks
 
 MotifSource: TypeAlias = str | os.PathLike[str] | Motif | Iterable["MotifSource"]
 
 # The first that matches reads the file, so the formats with the plainest marks come first.
 _FORMATS = (meme, uniprobe, transfac, cisbp, homer, sites, plain)
+_NOT_MOTIFS = re.compile(rb"track\s|browser\s|[A-Za-z][\w.]+\s+\d+\s+\d|>.*\n[A-Za-z\s]{500}")
 
 
 def read_motifs(source: MotifSource, notes: list[str]) -> list[Motif]:
@@ -92,7 +95,18 @@ def _read_files(source: str | os.PathLike[str], notes: list[str]) -> list[Motif]
 
 
 def _document(path: str | os.PathLike[str]) -> Document:
-    stripped = (text.strip() for text in read_text(path).splitlines())
+    blocks = read_blocks(path)
+    head = next(blocks)
+    kind = kinds.recognise(head)
+    # Rows of whole counts resemble BED, and aligned sites may be FASTA.
+    if kind in (kinds.BED, kinds.FASTA):
+        is_other = _NOT_MOTIFS.match(kinds.strip_start(head)) is not None
+    else:
+        is_other = kind not in (None, kinds.MOTIFS)
+    if is_other:
+        raise kinds.wrong_kind(path, head, "motifs")
+    content = decode_text(b"".join([head, *blocks]), path)
+    stripped = (text.strip() for text in content.splitlines())
     lines = [
         Line(number, text)
         for number, text in enumerate(stripped, 1)

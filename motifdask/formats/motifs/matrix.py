@@ -18,6 +18,7 @@ RNA_NOTE = "RNA motifs, read with T for U"
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _SEPARATORS = re.compile(r'[\s;|:\[\]"]+')
+_MISSING = {"NA", "NAN", "INF", "-INF", "#N/A"}
 _POSITION_HEADINGS = {"POS", "PO", "P0", "POSITION"}
 
 
@@ -72,10 +73,12 @@ def _is_base(cell: str) -> bool:
 def is_matrix_line(line: Line) -> bool:
     """Whether a line is meant as part of a matrix, even if one of its cells is mistyped."""
     cells = fields(line)
-    numeric = sum(is_number(cell.replace(",", "")) for cell in cells)
     if len(cells) < 2:
         return False
-    return 2 * numeric > len(cells) or (_is_base(cells[0]) and numeric > 0) or _is_heading(cells)
+    numeric = [is_number(cell.replace(",", "")) or cell.upper() in _MISSING for cell in cells]
+    if numeric[0] or 2 * sum(numeric) > len(cells):
+        return True
+    return (_is_base(cells[0]) and any(numeric)) or _is_heading(cells)
 
 
 def _is_heading(cells: list[str]) -> bool:
@@ -131,6 +134,7 @@ def labelled_matrix(document: Document, lines: list[Line]) -> NDArray[np.float64
         numbered = len(labels) < len(first) or any(len(fields(row)) > 4 for row in rows[:1])
         if not numbered:
             return number_rows(document, rows, length=4)[:, order]
+        _check_numbering(document, rows)
         lettered = all(fields(row)[-1].isalpha() for row in rows)
         return number_rows(document, rows, slice(1, -1 if lettered else None), 4)[:, order]
     if len(lines) == 5 and not _is_base(first[0]) and _is_base(fields(lines[1])[0]):
@@ -140,6 +144,16 @@ def labelled_matrix(document: Document, lines: list[Line]) -> NDArray[np.float64
         return None
     order = _base_order(document, lines[0], labels)
     return number_rows(document, lines, slice(1, None))[order].T
+
+
+def _check_numbering(document: Document, rows: list[Line]) -> None:
+    positions = number_rows(document, rows, slice(1)).ravel()
+    for at in np.flatnonzero(np.diff(positions) != 1)[:1]:
+        raise document.error(
+            rows[at + 1],
+            f"position {positions[at] + 1:g} should come next, not {positions[at + 1]:g}; "
+            "restore the missing row, or give each motif its own heading.",
+        )
 
 
 def build_motif(

@@ -115,7 +115,7 @@ def _batches(priced: Iterator[tuple[Case, float]], share: float) -> Iterator[lis
 
 
 def _run_pass(job: Job, names: Iterator[str], visit: Pass) -> Floats:
-    """Reduce a dask array with one chunk for each chunk of words. The answer is kept for resuming."""
+    """Reduce a dask array with a row for each chunk of words. The answer is kept for resuming."""
     shape = len(visit.chunks), visit.size
     rows = lazy_array(partial(_pass_rows, visit), shape, (job.chunk_size(4), -1), np.float64)
     (result,) = job.gather(next(names), [delayed(dict)(values=delayed(visit.combine)(rows))])
