@@ -21,11 +21,8 @@ LANES = 1024
 ROW_BYTES = LANES // 8
 """Lane ``ROW_BYTES * j + b`` is bit ``j`` of byte ``b``."""
 
-# A sum is planes of ROW_BYTES: its ones, twos and fours as bits, then a byte a lane for its eights,
-# then room to spread the three bits into a byte a lane.
-_EIGHTS, _REMAINDERS, _PLANES = 3, 11, 19
-_ROW_WORDS = ROW_BYTES // 8
-_LOW_BITS = np.uint64(0x0101010101010101)
+# A sum is planes of ROW_BYTES: its ones, twos and fours as bits, then a byte a lane for its eights.
+_BIT_PLANES, _PLANES = 3, 11
 _ROWS_PER_FLUSH = 8 * 255
 
 
@@ -66,79 +63,95 @@ def draw_labels(
                 target[byte] = packed
 
 
+_INDEX, _VECTOR = ir.IntType(64), ir.VectorType(ir.IntType(8), 32)
+
+
+def _pointers(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
+    """Each array argument's data; other arguments as they are."""
+    return [
+        context.make_array(kind)(context, builder, value).data
+        if isinstance(kind, types.Array)
+        else value
+        for kind, value in zip(signature.args, arguments, strict=True)
+    ]
+
+
+def _vector_at(builder: Any, base: Any, offset: int) -> Any:
+    vector = ir.VectorType(base.type.pointee, _VECTOR.count)
+    return builder.bitcast(builder.gep(base, [_INDEX(offset)]), vector.as_pointer())
+
+
+def _load(builder: Any, base: Any, offset: int) -> Any:
+    return builder.load(_vector_at(builder, base, offset), align=1)
+
+
+def _store(builder: Any, base: Any, offset: int, value: Any) -> None:
+    builder.store(value, _vector_at(builder, base, offset), align=1)
+
+
+def _bit(builder: Any, plane: Any, bit: int) -> Any:
+    return builder.and_(builder.lshr(plane, _VECTOR(bit)), _VECTOR(1))
+
+
 @intrinsic
-def _add_eight_rows(_: Any, bits: Any, rows: Any, start: Any, sums: Any) -> Any:
-    """Add label now, label before, and their product, for ``rows[start:start + 8]``."""
+def _add_eight_rows(_: Any, bits: Any, rows: Any, start: Any, part: Any, sums: Any) -> Any:
+    """Add label now, label before, and their product, for ``rows[start:start + 8]``.
+
+    It covers the 32 bytes from ``part`` of each row and plane.
+    """
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bits, rows, sums = (
-            context.make_array(signature.args[n])(context, builder, arguments[n]).data
-            for n in (0, 1, 3)
-        )
-        index, vector = ir.IntType(64), ir.VectorType(ir.IntType(64), 4)
-
-        def at(base: Any, offset: int) -> Any:
-            return builder.bitcast(builder.gep(base, [index(offset)]), vector.as_pointer())
-
-        def load(base: Any, offset: int) -> Any:
-            return builder.load(at(base, offset), align=1)
-
-        first = builder.gep(rows, [arguments[2]])
-        numbers = [
-            builder.sext(builder.load(builder.gep(first, [index(n)])), index) for n in range(8)
-        ]
-        sources = [builder.gep(bits, [builder.mul(row, index(ROW_BYTES))]) for row in numbers]
-        for part in range(0, ROW_BYTES, 32):
-            now = [load(source, part) for source in sources]
-            before = [load(source, part - ROW_BYTES) for source in sources]
-            both = list(map(builder.and_, now, before))
-            for counter, terms in enumerate((now, before, both)):
-                offsets = [
-                    (counter * _PLANES + plane) * ROW_BYTES + part for plane in range(_PLANES)
-                ]
-                for offset in offsets[:_EIGHTS]:
-                    plane, carries = load(sums, offset), []
-                    for a, b in zip(terms[::2], terms[1::2], strict=True):
-                        odd = builder.xor(a, b)
-                        carries.append(builder.or_(builder.and_(a, b), builder.and_(odd, plane)))
-                        plane = builder.xor(odd, plane)
-                    builder.store(plane, at(sums, offset), align=1)
-                    terms = carries
-                for bit, offset in enumerate(offsets[_EIGHTS:_REMAINDERS]):
-                    shifted = builder.lshr(terms[0], vector([bit] * 4))
-                    eights = builder.and_(shifted, vector([int(_LOW_BITS)] * 4))
-                    builder.store(
-                        builder.add(load(sums, offset), eights), at(sums, offset), align=1
-                    )
+        bits, rows, start, part, sums = _pointers(context, builder, signature, arguments)
+        bits, sums, now, before = builder.gep(bits, [part]), builder.gep(sums, [part]), [], []
+        for step in range(8):
+            row = builder.load(builder.gep(rows, [builder.add(start, _INDEX(step))]))
+            source = builder.gep(bits, [builder.mul(builder.sext(row, _INDEX), _INDEX(ROW_BYTES))])
+            now.append(_load(builder, source, 0))
+            before.append(_load(builder, source, -ROW_BYTES))
+        for counter, terms in enumerate((now, before, list(map(builder.and_, now, before)))):
+            offsets = [(counter * _PLANES + plane) * ROW_BYTES for plane in range(_PLANES)]
+            for offset in offsets[:_BIT_PLANES]:
+                plane, carries = _load(builder, sums, offset), []
+                for a, b in zip(terms[::2], terms[1::2], strict=True):
+                    odd = builder.xor(a, b)
+                    carries.append(builder.or_(builder.and_(a, b), builder.and_(odd, plane)))
+                    plane = builder.xor(odd, plane)
+                _store(builder, sums, offset, plane)
+                terms = carries
+            for bit, offset in enumerate(offsets[_BIT_PLANES:]):
+                eights = builder.add(_load(builder, sums, offset), _bit(builder, terms[0], bit))
+                _store(builder, sums, offset, eights)
         return context.get_dummy_value()
 
-    return types.void(bits, rows, types.int64, sums), build
+    return types.void(bits, rows, types.int64, types.int64, sums), build
 
 
-@inlined
-def _add_rows(
-    bits: np.ndarray, rows: np.ndarray, first: int, stop: int, sums: np.ndarray, counts: np.ndarray
-) -> None:
-    """Add to the (3, LANES) ``counts`` from ``rows[first:stop]``, a multiple of eight."""
-    wide, word = sums.view(np.uint64), np.uint64
-    for index in range(len(wide)):
-        wide[index] = 0
-    for start in range(first, stop, 8):
-        _add_eight_rows(bits, rows, start, sums)
-    for counter in range(3):
-        base = counter * _PLANES * _ROW_WORDS
-        for bit in range(8):
-            for index in range(_ROW_WORDS):
-                spread = word(0)
-                for plane in range(3):
-                    ones = wide[word(base + plane * _ROW_WORDS + index)] >> word(bit) & _LOW_BITS
-                    spread |= ones << word(plane)
-                wide[word(base + (_REMAINDERS + bit) * _ROW_WORDS + index)] = spread
-        own = sums[8 * base : 8 * base + _PLANES * ROW_BYTES]
-        eights, remainders = own[_EIGHTS * ROW_BYTES :], own[_REMAINDERS * ROW_BYTES :]
-        target = counts[counter]
-        for lane in range(LANES):
-            target[lane] += 8 * eights[lane] + remainders[lane]
+@intrinsic
+def _flush(_: Any, sums: Any, counter: Any, part: Any, counts: Any) -> Any:
+    """Move 32 bytes of one sum's planes into the lanes of ``counts[counter]``, and clear them."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        sums, counter, part, counts = _pointers(context, builder, signature, arguments)
+        sums, counts = (
+            builder.gep(base, [builder.add(part, builder.mul(counter, _INDEX(stride)))])
+            for base, stride in ((sums, _PLANES * ROW_BYTES), (counts, LANES))
+        )
+        wide = ir.VectorType(counts.type.pointee, _VECTOR.count)
+        planes = [_load(builder, sums, plane * ROW_BYTES) for plane in range(_PLANES)]
+        for bit, eights in enumerate(planes[_BIT_PLANES:]):
+            low = _VECTOR(0)
+            for plane in reversed(planes[:_BIT_PLANES]):
+                low = builder.or_(builder.add(low, low), _bit(builder, plane, bit))
+            total = builder.add(
+                builder.zext(low, wide), builder.shl(builder.zext(eights, wide), wide(3))
+            )
+            offset = bit * ROW_BYTES
+            _store(builder, counts, offset, builder.add(_load(builder, counts, offset), total))
+        for plane in range(_PLANES):
+            _store(builder, sums, plane * ROW_BYTES, _VECTOR(0))
+        return context.get_dummy_value()
+
+    return types.void(sums, types.int64, types.int64, counts), build
 
 
 @inlined
@@ -206,7 +219,7 @@ def permuted_tables(
 ) -> None:
     """``bits`` has two blank rows after the last."""
     n_rows, n_classes = len(bits) - 2, n_levels * n_levels
-    sums, counts = np.empty(3 * _PLANES * ROW_BYTES, np.uint8), np.empty((3, LANES), tables.dtype)
+    sums, counts = np.zeros(3 * _PLANES * ROW_BYTES, np.uint8), np.empty((3, LANES), tables.dtype)
     sizes, ends = np.empty(n_classes, np.int64), np.empty(n_classes, np.int64)
     for word in range(len(tables)):
         start, stop = starts[word], starts[word + 1]
@@ -231,7 +244,12 @@ def permuted_tables(
                     counts[counter, lane] = 0
             size, last = sizes[pair], (ends[pair] + 7) & ~7
             for first in range(ends[pair] - size, last, _ROWS_PER_FLUSH):
-                _add_rows(bits, by_class, first, min(first + _ROWS_PER_FLUSH, last), sums, counts)
+                for start in range(first, min(first + _ROWS_PER_FLUSH, last), 8):
+                    for part in range(0, ROW_BYTES, 32):
+                        _add_eight_rows(bits, by_class, start, part, sums)
+                for counter in range(3):
+                    for part in range(0, ROW_BYTES, 32):
+                        _flush(sums, counter, part, counts)
             cells = tables[word, pair].reshape(4 * LANES)
             for lane in range(LANES):
                 now, before, both = counts[0, lane], counts[1, lane], counts[2, lane]

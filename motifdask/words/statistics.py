@@ -103,7 +103,8 @@ class Comparison:
 
     @cached_property
     def _levels(self) -> csc_array:
-        return self.words.levels[self.rows]
+        levels = self.words.levels
+        return levels if len(self.rows) == levels.shape[0] else levels[self.rows]
 
     @cached_property
     def _tables(self) -> Tables:

@@ -15,6 +15,7 @@ from motifdask.workflows.discover.classes import Classes, Contrast
 from motifdask.workflows.discover.settings import Features, Settings
 
 MAX_CELLS = 1 << 33
+_MODEL_BYTES = 10e6
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,10 @@ class Plan:
 
     @property
     def expected_bytes(self) -> float:
-        null = 12 * self.settings.permutations * len(self.features) * len(self.layouts)
-        return null + expected_count_bytes(self.classes.sequences.lengths, self.features.vocabulary)
+        each = 12 * self.settings.permutations * len(self.features) + _MODEL_BYTES
+        return each * len(self.layouts) + expected_count_bytes(
+            self.classes.sequences.lengths, self.features.vocabulary
+        )
 
 
 def plan_study(classes: Classes, settings: Settings, seed: int, notes: list[str]) -> Plan:

@@ -1,0 +1,48 @@
+import subprocess
+import sys
+
+import pytest
+
+from motifdask.workflows import COMMANDS
+from tests.helpers import write_fasta
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help(cli, command):
+    assert command in cli("--help")[1]
+    code, out, _ = cli(command, "--help")
+    assert code == 0
+    assert f"motifdask {command}" in out
+
+
+def test_help_loads_no_heavy_library():
+    script = "import sys, motifdask.cli as c; c.build_app(''); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"numpy", "pandas", "dask", "numba", "pydantic"} & set(loaded)
+
+
+def test_results_go_to_stdout_and_notes_to_stderr(cli, tmp_path):
+    file = write_fasta(tmp_path / "a.fa", ["ACGTACGT", "AC"])
+    code, out, err = cli("count", file, "-o", tmp_path / "run", "-k", 3)
+    assert code == 0
+    assert out.startswith("Counted 32 words")
+    assert "shorter than k" in err
+    assert cli("count", file, "-o", tmp_path / "quiet", "--quiet")[2] == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["missing.fa"], "no such file"),
+        (["a.fa", "-k", "11"], "k must be from 1 to 10"),
+        (["a.fa", "--scheduler", "fast"], "scheduler must be"),
+        (["a.fa", "--strand", "up"], "--strand"),
+    ],
+)
+def test_bad_input_is_one_message(cli, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    write_fasta(tmp_path / "a.fa", ["ACGT"])
+    code, out, err = cli("count", *arguments, "-o", "run")
+    assert code != 0
+    assert message in out + err
+    assert not (tmp_path / "run").exists()

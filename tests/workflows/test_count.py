@@ -1,0 +1,38 @@
+import os
+import threading
+
+import numpy as np
+import pytest
+from dask.callbacks import Callback
+
+import motifdask
+from tests.helpers import assert_same_results, random_dna, seeded, write_fasta
+
+
+def test_count_kmers_is_lazy_and_labelled():
+    started = []
+    with Callback(start=started.append):
+        counts = motifdask.count_kmers({"x": "ACGTNacg", "y": "TT"}, 2, "forward")
+    assert not started
+    assert counts.sel(sequence="x", kmer=["AC", "CG", "GT", "TT"]).values.tolist() == [2, 2, 1, 0]
+    masked = motifdask.count_kmers(["ACGTNacg"], k=2, mask_lowercase=True)
+    assert masked.sel(kmer=["AC", "CG"]).values.tolist() == [[2, 1]]
+
+
+@pytest.mark.parametrize("chunk_scale", [1, 0.001])
+def test_the_stored_counts_are_those_in_memory(tmp_path, chunk_scale):
+    texts = [*random_dna(seeded(), 30, 50), "", "A" * 1_100_000, "ACG"]
+    run = motifdask.count(texts, out=tmp_path, k=5, chunk_scale=chunk_scale, quiet=True)
+    counts = run.dataset("counts")["counts"]
+    np.testing.assert_array_equal(counts, motifdask.count_kmers(texts, 5))
+    assert counts.sel(kmer="AAAAA")[31] == 1_099_996
+    assert run.table("sequences")["length"].tolist() == list(map(len, texts))
+    assert any("2 of 33 records are shorter than k" in note for note in run.notes)
+
+
+def test_a_pipe_serves_as_a_file(tmp_path):
+    file, pipe = write_fasta(tmp_path / "a.fa", random_dna(seeded(), 9, 40)), tmp_path / "pipe"
+    os.mkfifo(pipe)
+    threading.Thread(target=pipe.write_bytes, args=[file.read_bytes()], daemon=True).start()
+    runs = [motifdask.count(source, out=f"{source}.run", quiet=True) for source in (pipe, file)]
+    assert_same_results(*runs)
