@@ -111,7 +111,12 @@ def _summits(table: Table, intervals: Regions, notes: list[str]) -> Integers | N
     """The summits of a narrowPeak file, or None for any other."""
     if table.width < 10 or is_bed12(table) or not {6, 7, 8, 9} <= set(table.numeric_columns()):
         return None
-    offsets, lengths = table.numbers(9), intervals.ends - intervals.starts
+    thick_start, thick_end, offsets = table.matrix([6, 7, 9]).T
+    if ((intervals.starts <= thick_start) & (thick_start <= thick_end)).all() and (
+        thick_end <= intervals.ends
+    ).all():
+        return None  # Columns 7 and 8 are BED's own coordinates, not a signal and a p-value.
+    lengths = intervals.ends - intervals.starts
     inside = (offsets == np.rint(offsets)) & (offsets >= -1) & (offsets <= lengths)
     if inside.mean() < 0.5:
         notes.append(f"{table.name}: column 10 holds no summits, so it was read as plain BED.")

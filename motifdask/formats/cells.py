@@ -16,7 +16,8 @@ from motifdask.errors import InputError
 
 NUMBER = r"[-+−]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"  # noqa: RUF001
 DNA = r"(?i)[ACGTUN][ACGTUNRYKMSWBDHV.]*[ACGTUN.]{4}[ACGTUNRYKMSWBDHV]*"
-_MISSING = pa.array(["", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", ".", "-"])
+MISSING = ("", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", ".", "-")
+_MISSING = pa.array(MISSING)
 _THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?$"
 
 
@@ -78,6 +79,9 @@ class Table:
 
     def text(self, index: int) -> list[str]:
         return self.column(index).to_pylist()
+
+    def mean_length(self, index: int) -> float:
+        return pc.mean(pc.binary_length(self.column(index))).as_py()
 
     def find(self, *names: str) -> int | None:
         """The column with the first of these names that the header has, however it is spelled."""

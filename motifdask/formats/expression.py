@@ -1,5 +1,6 @@
 """A table of genes by samples, brought to a linear scale and to one row for each gene."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifdask.errors import InputError, listing
-from motifdask.formats.cells import Table, column_key
+from motifdask.formats.cells import NUMBER, Table, column_key
 from motifdask.formats.labels import GENE_NAMES
 from motifdask.formats.table import read_table
 
@@ -61,7 +62,7 @@ def read_expression(
 ) -> Expression:
     """Read the columns that ``samples`` lists, or else all that hold numbers."""
     table = read_table(source, notes, header=True)
-    if table.header is None or all(map(_is_fraction, table.header[1:] or ["."])):
+    if table.header is None or _is_data(table.header):
         raise InputError(f"{table.name} has no header. Add a first row that names the samples.")
     key = gene_column(table)
     columns = _sample_columns(table, key, samples, notes)
@@ -78,9 +79,10 @@ def read_expression(
     return _combined(table, genes, rows, names, values, combine, notes)
 
 
-def _is_fraction(name: str) -> bool:
-    whole, point, rest = name.lstrip("-").replace(",", ".").partition(".")
-    return whole.isdigit() and (rest.isdigit() or not point)
+def _is_data(header: list[str]) -> bool:
+    """Samples may be numbered, but then the first column is called as ids are, or nothing."""
+    numbers = all(re.fullmatch(NUMBER, name.replace(",", ".")) for name in header[1:])
+    return numbers and column_key(header[0]) not in _NOT_SAMPLES
 
 
 def _sample_columns(

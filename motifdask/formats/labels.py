@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from motifdask.errors import InputError
 from motifdask.formats.cells import Table, column_key
@@ -34,12 +33,8 @@ def sequence_column(table: Table) -> int | None:
     if named is not None:
         return named
     shares = table.share(r"(?i)[-.]*[ACGTUN][-.ACGTUNRYSWKMBDHV]*")
-    lengths = {
-        int(index): pc.mean(pc.binary_length(table.column(index))).as_py()
-        for index in np.flatnonzero(shares > 0.5)
-    }
-    best = max(lengths, key=lengths.__getitem__, default=None)
-    return best if best is not None and (lengths[best] >= 4 or table.width == 1) else None
+    best = max(np.flatnonzero(shares > 0.5).tolist(), key=table.mean_length, default=None)
+    return best if best is not None and (table.mean_length(best) >= 4 or table.width == 1) else None
 
 
 def parse_sequence_table(
@@ -131,6 +126,8 @@ def read_gene_list(source: Any, notes: list[str]) -> list[str]:
         genes = table.cells.to_pylist() if one_line else table.text(table.find(*GENE_NAMES) or 0)
         name = table.name
     distinct = [gene for gene in dict.fromkeys(genes) if gene]
+    if not distinct:
+        raise InputError(f"{name} lists no genes. Give one id on each line.")
     if len(distinct) < len(genes):
         notes.append(f"{name}: left out {len(genes) - len(distinct):,} repeated or empty id(s).")
     return distinct

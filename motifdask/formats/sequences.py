@@ -75,11 +75,12 @@ def _from_table(
     from motifdask.formats.labels import SEQUENCE_NAMES, parse_sequence_table, sequence_column
 
     column = sequence_column(table)
-    # A BED's names may be short words of DNA letters, such as GATA.
-    is_name = column == 3 and table.find(*SEQUENCE_NAMES) is None
-    if (column is None or (is_name and len(table.column(3)[0].as_py()) < 20)) and holds_regions(
-        table
-    ):
+    # A BED's cells may be short words of DNA letters, such as GATA and chrY.
+    if column is not None and table.find(*SEQUENCE_NAMES) is None:
+        is_sure = table.mean_length(column) >= (20 if column else 6)
+    else:
+        is_sure = column is not None
+    if not is_sure and holds_regions(table):
         return table
     if column is not None:
         return iter([parse_sequence_table(table, column, notes, case, labelled)])

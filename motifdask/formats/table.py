@@ -1,4 +1,4 @@
-"""The layout of a table: delimiter, title rows, header. What the columns mean is the caller's."""
+"""The one reader of tables. What their columns mean is for the caller to work out."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import csv
 import io
 import os
 import re
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -18,12 +17,13 @@ from pyarrow import csv as arrow_csv
 
 from motifdask.errors import InputError
 from motifdask.formats import kinds
-from motifdask.formats.cells import DNA, NUMBER, Table, column_key
+from motifdask.formats.cells import Table
+from motifdask.formats.layout import find_delimiter, find_header, split_line, usual_width
 from motifdask.formats.text import Source, decode_text, read_blocks
 
 _SAMPLE_LINES = 60
 _BLANK = r'^[\s\x{a0},;"]*$'
-_COMMENT = r"^\s*(#($|[^NRD]|N[^/A]|R[^E]|D[^I])|```|sep=.$|track \w+=|browser \w)"
+_COMMENT = r"^\s*(#($|[^NRD]|N[^/A]|R[^E]|D[^I])|```|sep=.$|track(\s+\w+=|\s*$)|browser \w)"
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 
 
@@ -77,22 +77,24 @@ def parse_table(
         raise InputError(f"{name} has no rows. Check that it was saved or downloaded in full.")
 
     sample = lines.take(numbers[:_SAMPLE_LINES]).to_pylist()
-    delimiter = _find_delimiter(sample)
+    delimiter = find_delimiter(sample)
     if delimiter == " ":
         lines = pc.replace_substring_regex(pc.utf8_trim_whitespace(lines), r"\s+", " ")
         sample = lines.take(numbers[:_SAMPLE_LINES]).to_pylist()
-    rows = [_split_line(line, delimiter) for line in sample]
-    width = _usual_width(rows)
-    titles, names = _find_header(rows, width, header, ragged)
+    rows = [split_line(line, delimiter, ragged) for line in sample]
+    width = usual_width(rows)
+    titles, names, doubtful = find_header(rows, width, header, ragged)
+    if doubtful:
+        notes.append(f"{name}: took line {numbers[titles] + 1} as the header.")
     if titles:
         notes.append(f"{name}: skipped {titles} title line(s) above the table.")
     if names is None and numbers[0] and is_comment[numbers[0] - 1]:
-        commented = _split_line(lines[numbers[0] - 1].as_py().lstrip("# "), delimiter)
+        commented = split_line(lines[numbers[0] - 1].as_py().lstrip("# "), delimiter)
         names = commented if len(commented) == width > 2 else None
         numbers = numbers[titles:]
     else:
         numbers = numbers[titles + (names is not None) :]
-    if len(numbers) > 1 and _TOTAL.fullmatch(_split_line(lines[numbers[-1]].as_py(), delimiter)[0]):
+    if len(numbers) > 1 and _TOTAL.fullmatch(split_line(lines[numbers[-1]].as_py(), delimiter)[0]):
         notes.append(f"{name}: skipped the row of totals on line {numbers[-1] + 1}.")
         numbers = numbers[:-1]
     if not len(numbers):
@@ -159,70 +161,6 @@ def _gct_sizes(lines: pa.Array, numbers: NDArray[np.int64], name: str) -> list[i
     return [*map(int, sizes), 1, 0][:4]
 
 
-def _split_line(line: str, delimiter: str) -> list[str]:
-    cells = next(csv.reader([line], delimiter=delimiter)) if '"' in line[:100_000] else None
-    return [cell.strip() for cell in cells or line.split(delimiter)]
-
-
-def _usual_width(rows: list[list[str]]) -> int:
-    """The commonest row length; on a tie the later one, since titles and headers come first."""
-    return Counter(len(row) for row in reversed(rows)).most_common(1)[0][0]
-
-
-def _find_delimiter(sample: list[str]) -> str:
-    """A tab if the rows have tabs; else whatever splits most lines alike."""
-    body = sample[len(sample) // 2 :]
-    if 2 * sum("\t" in line.strip(" ") for line in body) > len(body):
-        return "\t"
-    agreement = {}
-    for delimiter in ";, ":
-        rows = [_split_line(" ".join(line.split()), delimiter) for line in sample]
-        width = _usual_width(rows)
-        if width > 1:
-            agreement[delimiter] = sum(len(row) == width for row in rows) - (delimiter == " ")
-    return max(agreement, key=agreement.__getitem__, default="\t")
-
-
-def _kind(cell: str) -> str:
-    if re.fullmatch(NUMBER, cell.replace(",", "")):
-        return "number"
-    return "dna" if re.fullmatch(DNA, cell) else "text"
-
-
-def _find_header(
-    rows: list[list[str]], width: int, header: bool | Collection[str], ragged: bool
-) -> tuple[int, list[str] | None]:
-    """How many title rows come first, and the header if one follows them."""
-    body = [row[:200] for row in rows[len(rows) // 2 :] if len(row) == width]
-    typed_columns = {}
-    for index, column in enumerate(zip(*body, strict=True)):
-        common = Counter(_kind(cell) for cell in column if cell).most_common(1)
-        if common and common[0][0] != "text":
-            typed_columns[index] = common[0][0]
-
-    def is_data(row: list[str]) -> bool:
-        typed = [(row[index], kind) for index, kind in typed_columns.items() if index < len(row)]
-        hits = sum(_kind(cell) == kind for cell, kind in typed)
-        return hits > 0 and (len(row) >= width or ragged) and bool(row[0] or hits == len(typed))
-
-    sizes = [sum(map(bool, row)) for row in rows]
-    full = max(sizes[len(rows) // 2 :])
-    known = set() if isinstance(header, bool) else {column_key(word) for word in header}
-    for index, row in enumerate(rows):
-        if any(column_key(cell) in known for cell in row) and sizes[index] >= full - 1:
-            if sizes[index] >= full or not row[0] or len(row) < width:
-                return index, row
-        elif is_data(row) and (header is not True or sizes[index] >= full):
-            return index, row if header is True else None
-        # A header may lack the name of the first column, but then no fuller one follows it.
-        ahead = zip(rows[index + 1 : index + 6], sizes[index + 1 :], strict=False)
-        fuller = any(size > sizes[index] and not is_data(other) for other, size in ahead)
-        if sizes[index] >= full or (sizes[index] == full - 1 and not fuller):
-            short = sizes[index] < full and not row[0]
-            return index, row if header is True or typed_columns or short else None
-    raise AssertionError("the fullest row ends the search")
-
-
 def _split_rows(
     lines: pa.Array,
     numbers: NDArray[np.int64],
@@ -267,10 +205,7 @@ def _split_rows(
 
     mended = []
     for row in odd:
-        line = lines[row].as_py()
-        cells = _split_line(line, delimiter)
-        if ragged and len(cells) < 3:
-            cells = line.split()
+        cells = split_line(lines[row].as_py(), delimiter, ragged)
         if not ragged and (len(cells) < width or any(cells[width:])):
             raise InputError(
                 f"{name}, line {numbers[row]}: {len(cells)} cell(s) where other rows have {width}. "

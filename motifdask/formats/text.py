@@ -19,6 +19,7 @@ from motifdask.formats.kinds import HEAD_BYTES, refuse_placeholder
 Source = str | os.PathLike[str]
 
 BLOCK_BYTES = 1 << 22
+_BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 
 def name_of(source: object) -> str:
@@ -40,7 +41,19 @@ def _open(source: Source) -> Iterator[BinaryIO]:
             raw = sys.stdin if name == "-" else stack.enter_context(Path(name).expanduser().open())
             # Opened by number, the file has no extension that xopen could believe.
             raw = stack.enter_context(open(raw.fileno(), "rb", closefd=False))
+        _refuse_unfinished_bgzip(raw)
         yield stack.enter_context(xopen(raw, "rb", threads=0))
+
+
+def _refuse_unfinished_bgzip(raw: BinaryIO) -> None:
+    """bgzip writes whole blocks, so a file that it did not finish is still valid gzip."""
+    if raw.seekable():
+        start = raw.tell()
+        if raw.read(16)[10:] == _BGZIP_END[10:16]:
+            raw.seek(-len(_BGZIP_END), os.SEEK_END)
+            if raw.read()[10:] != _BGZIP_END[10:]:
+                raise EOFError("bgzip's closing block is missing")
+        raw.seek(start)
 
 
 def read_blocks(source: Source, size: int = BLOCK_BYTES) -> Iterator[bytes]:

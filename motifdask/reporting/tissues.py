@@ -24,8 +24,8 @@ def sections(run: Run) -> Iterator[Section]:
         return
     words = run.table("kmers", columns=["contrast", "kmer", "rank", "enrichment", "fwer"])
     yield _overview(run, words)
-    if "known" in run.tables:
-        yield _known_motifs(run.table("known"))
+    if len(known := run.table("known")):
+        yield _known_motifs(known)
     yield _words(words)
     if words["contrast"].nunique() > 1:
         yield _shared(run, words)
@@ -99,7 +99,7 @@ def _overview(run: Run, words: pd.DataFrame) -> Section:
 def _heat_map(
     rows: pd.DataFrame, name: str, ranked: pd.DataFrame, scale: str, caption: str
 ) -> Markup:
-    """``rows`` has ``value`` and ``passed``; each tissue's first ``ranked`` rows are the columns."""
+    """``rows`` has ``value`` and ``passed``. Each tissue's first in ``ranked`` are shown."""
     each = max(1, min(10, _HEAT_COLUMNS // rows["contrast"].nunique()))
     leading = ranked.groupby("contrast").head(each).sort_values("contrast", kind="stable")
     leading = leading.drop_duplicates(name)

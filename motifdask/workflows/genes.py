@@ -32,7 +32,7 @@ def cut_promoters(
     case: Case,
     notes: list[str],
 ) -> Records:
-    """One promoter for each id, sorted by id and read along the gene's strand."""
+    """One promoter for each gene, or each place of a transcript; sorted by id, on its strand."""
     check_range("upstream", upstream, 0, FARTHEST)
     check_range("downstream", downstream, 0, FARTHEST)
     check_range("upstream + downstream", upstream + downstream, 1)
@@ -66,10 +66,11 @@ def cut_promoters(
     first = np.append(True, records.regions.ids[1:] != records.regions.ids[:-1])
     if not first.all():
         notes.append(
-            f"{name_of(annotation)}: left out {np.count_nonzero(~first):,} further place(s) of "
-            f"ids that lie in several, such as {records.regions.ids[~first][0]}."
+            f"{name_of(annotation)}: {'left out' if per == 'gene' else 'kept'} "
+            f"{np.count_nonzero(~first):,} further place(s) of ids that lie in several, such as "
+            f"{records.regions.ids[~first][0]}."
         )
-    return replace(records, headers=headers).take(np.flatnonzero(first))
+    return replace(records, headers=headers).take(np.flatnonzero(first | (per == "transcript")))
 
 
 def read_promoters(
