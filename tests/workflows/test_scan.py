@@ -217,6 +217,12 @@ def test_a_discover_run_stands_for_its_motifs(tmp_path):
         from_run, motifdask.scan(tmp_path / "found/motifs.meme", peaks, out=tmp_path / "b")
     )
     assert from_run.table("hits")["sequence"].nunique() >= 150
+    compared = motifdask.compare(peaks=peaks, motif=found, odds=5, replicates=1, out=tmp_path / "c")
+    assert compared.table("limits")["motif_id"][0] == found.table("motifs")["motif_id"][0]
+    for source in (found, tmp_path / "found/motifs.meme"):
+        with pytest.raises(InputError, match="holds the motifs"):
+            motifdask.scan(source, peaks, out=tmp_path / "found", overwrite=True)
+    assert motifdask.open_run(found).command == "discover"
 
 
 def test_a_run_without_motifs_is_refused(tmp_path):

@@ -58,7 +58,8 @@ def compare(
         Peak sequences, or regions with --genome. Each gives one site: its best match to --motif
         within 100 bp of its centre.
     motif
-        The factor's known matrix: a file of one motif, or a name such as jaspar:MA0142.1.
+        The factor's known matrix: a file of one motif, a name such as jaspar:MA0142.1, or a
+        discover run, whose first motif is taken.
     controls
         Sequences or regions from which to draw background words. [default: matched regions of
         --genome, or else shuffled peaks]
@@ -116,7 +117,10 @@ def compare(
         data = labelled.from_words(sites, nonsites, notes)
     else:
         reading = {"genome": genome, "mask_lowercase": mask_lowercase}
-        data = labelled.from_peaks(peaks, motif, controls, odds, pseudocount, reading, seed, notes)
+        known = labelled.read_known_motif(motif, out, notes)
+        data = labelled.from_peaks(
+            peaks, motif, known, controls, odds, pseudocount, reading, seed, notes
+        )
     if peaks is None and odds != 200:
         notes.append("--odds is for peaks; these words keep their own odds.")
     parameters = {

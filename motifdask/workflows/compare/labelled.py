@@ -10,12 +10,14 @@ from motifdask.binding import labelling
 from motifdask.binding.crossvalidation import FEWEST_TEST_SITES
 from motifdask.binding.fitting import Words
 from motifdask.dna.alphabet import OTHER, Codes
+from motifdask.dna.motif import Motif
 from motifdask.errors import InputError, check_range
 from motifdask.formats.motifs import read_motif
 from motifdask.formats.pbm import read_pbm
-from motifdask.workflows.common import MotifSource, SequenceSource, TableSource
+from motifdask.workflows.common import MotifSource, PathLike, SequenceSource, TableSource
 from motifdask.workflows.execution import fingerprint
 from motifdask.workflows.inputs import read_sets, read_with_controls
+from motifdask.workflows.motif_runs import discovered_motifs, source_run
 
 NARROWEST, WIDEST = 2, 40
 MOST_WORDS = 30_000_000
@@ -59,9 +61,20 @@ def from_pbm(
     return Labelled("pbm", Words.tally(sites), Words.tally(nonsites), origin, ("fe", "fe"), inputs)
 
 
+def read_known_motif(source: MotifSource, out: PathLike, notes: list[str]) -> Motif:
+    """One motif; of a ``discover`` run, the strongest."""
+    run = source_run(source, out)
+    if run is None:
+        return read_motif(source, notes)
+    motif = discovered_motifs(run, notes)[0]
+    notes.append(f"{run.path}: took the first motif, {motif.id} ({motif.consensus}).")
+    return motif
+
+
 def from_peaks(
     peak_source: SequenceSource,
     motif_source: MotifSource,
+    motif: Motif,
     control_source: SequenceSource | None,
     odds: float,
     pseudocount: float,
@@ -69,7 +82,6 @@ def from_peaks(
     seed: int,
     notes: list[str],
 ) -> Labelled:
-    motif = read_motif(motif_source, notes)
     check_range(f"The width of motif {motif.id}", motif.width, NARROWEST, WIDEST)
     if control_source is None:
         whole_peaks, controls = read_with_controls(peak_source, notes, seed, **reading)

@@ -1,6 +1,5 @@
 """The matrices to scan with, from motif files or from earlier runs."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -10,15 +9,13 @@ from numpy.typing import NDArray
 
 from motifdask.binding.pvalues import Tail, score_tail
 from motifdask.binding.scanning import Matrix
-from motifdask.dna.motif import Motif
-from motifdask.engine.folder import Folder
-from motifdask.engine.run import RECORD, Run, open_run
+from motifdask.engine.run import Run
 from motifdask.errors import InputError
 from motifdask.formats.motifs import read_motifs
-from motifdask.workflows.common import MotifSource
+from motifdask.workflows.common import MotifSource, PathLike
+from motifdask.workflows.motif_runs import discovered_motifs, source_run
 
 WIDEST = 200
-_DISCOVERED = "motifs.meme"
 
 
 class Named(NamedTuple):
@@ -53,18 +50,18 @@ class Library:
 
 def read_matrices(
     source: MotifSource,
+    out: PathLike,
     only: Sequence[str] | None,
     frequencies: NDArray[np.float64],
     pseudocount: float,
     notes: list[str],
 ) -> list[Named]:
     """Log-odds matrices of motifs, or the fitted models of a ``compare`` run."""
-    is_run = isinstance(source, str | os.PathLike) and Folder.at(source).exists(RECORD)
-    run = open_run(source) if is_run else None
+    run = source_run(source, out)
     if run and run.command == "compare":
         named = _fitted_models(run)
     else:
-        motifs = _discovered(run, notes) if run else read_motifs(source, notes)
+        motifs = discovered_motifs(run, notes) if run else read_motifs(source, notes)
         named = [
             Named(motif.id, motif.name, motif.log_odds(frequencies, pseudocount) / np.log(2))
             for motif in motifs
@@ -92,15 +89,6 @@ def _fitted_models(run: Run) -> list[Named]:
         shared_intercept = rows["intercept"].iloc[0] / len(weights)
         named.append(Named(model, model, (weights + shared_intercept) / np.log(2)))
     return named
-
-
-def _discovered(run: Run, notes: list[str]) -> list[Motif]:
-    if "motifs" not in run.tables or run.table("motifs").empty:
-        raise InputError(
-            f"The {run.command} run in {run.path} holds no motifs. "
-            "Give a compare run, a discover run that found motifs, or a motif file."
-        )
-    return read_motifs(run.folder.path(_DISCOVERED), notes)
 
 
 def _some(names: Sequence[str]) -> str:
