@@ -26,6 +26,9 @@ _TRIAL_STEPS = 2
 _STEPS = 20
 _MAX_FAILURES = 2
 _MAX_DISCARDS = 6
+_RESHUFFLE_RATIO = 3
+# Any genome differs a little from its shuffles in common short words. Steer the search past them.
+_SHUFFLE_HANDICAP = 1.5
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,15 @@ class Examples:
     source: Integers
     both_strands: bool = True
 
+    @property
+    def has_shuffles(self) -> bool:
+        return bool(self.source.max() >= 0)
+
     def sample(self, chosen: NDArray[np.bool_]) -> Sample:
         rows = np.flatnonzero(chosen)
         sequences = self.sequences.take(rows)
-        return Sample(sequences, self.label[rows], self.stratum[rows], self.both_strands)
+        handicap = _SHUFFLE_HANDICAP if self.has_shuffles else 1
+        return Sample(sequences, self.label[rows], self.stratum[rows], self.both_strands, handicap)
 
 
 class Discovery(NamedTuple):
@@ -84,7 +92,7 @@ def find_motifs(examples: Examples, max_motifs: int, seed: int) -> list[Discover
         training = erased.sample(~held_out)
         if log_p > np.log(HELD_OUT_P):
             failures += 1
-        elif is_composition(candidate, training, examples.source.max() >= 0) or any(
+        elif is_composition(candidate, training, examples.has_shuffles) or any(
             is_duplicate(candidate.probabilities, earlier, examples.both_strands)
             for earlier in passed
         ):
@@ -106,20 +114,33 @@ def _grow(training: Sample) -> Candidate | None:
     if not trials:
         return None
     best = refine(training, max(trials, key=lambda trial: trial.cut.evidence), _STEPS)
-    return best if best.cut.evidence else None
+    return best if best.cut.evidence > -np.log(HELD_OUT_P) else None
 
 
 def _erase(examples: Examples, candidate: Candidate, seed: int) -> Examples:
-    """Write N over every site, and draw the shuffles again from what is left of their sources.
+    """Write N over every site, in both classes.
 
-    An old shuffle still holds the erased letters, which would make their absence look like a motif.
+    A source's shuffle still holds the erased letters, which would make their absence look like a
+    motif, so it is drawn again. That treats the classes differently, and is done only where few
+    sites are there by chance.
     """
-    sequences = replace(examples.sequences, codes=examples.sequences.codes.copy())
+    sequences, source = examples.sequences, examples.source
     scanner = Scanner([candidate.weights], [candidate.cut.threshold], examples.both_strands)
-    for sites in scanner.batches(examples.sequences):
-        starts = sequences.offsets[sites.sequence] + sites.start
-        sequences.codes[starts[:, None] + np.arange(len(candidate.weights))] = OTHER
-    is_shuffle = examples.source >= 0
-    shuffles = dinucleotide_shuffle(sequences.take(examples.source[is_shuffle]), seed)
-    sequences.codes[np.repeat(is_shuffle, sequences.lengths)] = shuffles.codes
+    sequences, had_site = _mask(sequences, scanner, len(candidate.weights))
+    stale = (source >= 0) & had_site[source]
+    if stale.sum() > _RESHUFFLE_RATIO * had_site[source >= 0].sum():
+        shuffles = dinucleotide_shuffle(sequences.take(source[stale]), seed)
+        shuffles, _ = _mask(shuffles, scanner, len(candidate.weights))
+        sequences.codes[np.repeat(stale, sequences.lengths)] = shuffles.codes
     return replace(examples, sequences=sequences)
+
+
+def _mask(
+    sequences: Sequences, scanner: Scanner, width: int
+) -> tuple[Sequences, NDArray[np.bool_]]:
+    codes, had_site = sequences.codes.copy(), np.zeros(len(sequences), bool)
+    for sites in scanner.batches(sequences):
+        starts = sequences.offsets[sites.sequence] + sites.start
+        codes[starts[:, None] + np.arange(width)] = OTHER
+        had_site[sites.sequence] = True
+    return Sequences(codes, sequences.offsets), had_site

@@ -10,19 +10,21 @@ from motifdask.motifs.sample import Sample
 Floats = NDArray[np.float64]
 
 _DUPLICATE_COSINE = 0.82
-_STRETCH = 10
+_VARIANT_COSINE = 0.72
+_STRETCH = 8
 _STRETCH_COSINE = 0.9
 # The product of a column that allows one letter with itself is 0.75.
-_STRETCH_PRODUCT = 5 * 0.75
+_STRETCH_PRODUCT = 4.5 * 0.75
 _DISTINCT_COLUMN = 0.3
 # Real DNA holds many common short words up to this much more often than its shuffles do.
 _SHUFFLE_BIAS = 1.65
 
 
 def is_duplicate(new: Floats, old: Floats, both_strands: bool) -> bool:
-    """Whether the (w, 4) probabilities ``new`` are a piece of ``old``, or share a long one with it.
+    """Whether the (w, 4) probabilities ``new`` repeat ``old``.
 
-    The second kind is a two-part motif with another spacing.
+    They do if they are a piece of it, differ from it by about a letter, or share a long piece with
+    it, as a two-part motif with another spacing does.
     """
     centred, width = new - 0.25, len(new)
     strands = np.array([old, old[::-1, ::-1]][: 1 + both_strands]) - 0.25
@@ -39,7 +41,9 @@ def is_duplicate(new: Floats, old: Floats, both_strands: bool) -> bool:
 
     product, cosine = agreement(min(_STRETCH, width))
     long_piece = np.any((product > _STRETCH_PRODUCT) & (cosine > _STRETCH_COSINE))
-    return bool(long_piece or agreement(width)[1].max() > _DUPLICATE_COSINE)
+    product, cosine = agreement(width)
+    variant = product.max() > _VARIANT_COSINE * np.linalg.norm(centred) * np.linalg.norm(old - 0.25)
+    return bool(long_piece or variant or cosine.max() > _DUPLICATE_COSINE)
 
 
 def is_composition(candidate: Candidate, rest: Sample, shuffled_controls: bool) -> bool:

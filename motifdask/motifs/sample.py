@@ -34,10 +34,18 @@ class Cut(NamedTuple):
 
 
 class Sample:
-    """``codes`` has an N after each row, and room for a window at the end."""
+    """``codes`` has an N after each row, and room for a window at the end.
+
+    In ``moments``, from which ``evidence`` is summed, a control's site counts ``handicap`` times.
+    """
 
     def __init__(
-        self, sequences: Sequences, label: Integers, stratum: Integers, both_strands: bool
+        self,
+        sequences: Sequences,
+        label: Integers,
+        stratum: Integers,
+        both_strands: bool,
+        handicap: float = 1,
     ) -> None:
         self.label, self.both_strands = label, both_strands
         self.stratum = np.unique(stratum, return_inverse=True)[1]
@@ -47,6 +55,8 @@ class Sample:
         self.prior = (np.bincount(self.stratum, label) / np.bincount(self.stratum))[self.stratum]
         self.control_odds = control_weights(label, self.stratum)
         self.moments = np.stack([label, self.prior, np.ones(len(label))], axis=1)
+        self.totals = self.moments.sum(axis=0)
+        self.moments[label == 0] *= handicap
 
     @cached_property
     def quartets(self) -> NDArray[np.uint16]:
@@ -71,7 +81,7 @@ class Sample:
         return BestSites(np.where(totals > -_OFFSET / 2, totals / _UNITS_PER_NAT, -np.inf), places)
 
     def best_cut(self, scores: Floats) -> Cut:
-        """Try every threshold above 0, below which a window is likelier background than site."""
+        """Try every threshold above 0 at which at most half the controls have a site."""
         rows = np.flatnonzero(scores > 0)
         if not len(rows):
             return Cut(np.inf, 0.0)
@@ -79,7 +89,8 @@ class Sample:
         ranked = np.append(scores[rows], 0)
         ends = np.flatnonzero(np.diff(ranked))
         sums = np.cumsum(self.moments[rows], axis=0)[ends]
-        strengths = evidence(sums, self.moments.sum(axis=0))
+        by_chance = np.cumsum(self.control_odds[rows])[ends] / max(self.control_odds.sum(), 1)
+        strengths = evidence(sums, self.totals) * (by_chance <= 0.5)
         last = ends[np.argmax(strengths)]
         return Cut(float(ranked[last : last + 2].mean()), float(strengths.max()))
 

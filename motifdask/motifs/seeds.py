@@ -28,7 +28,7 @@ def find_seeds(sample: Sample) -> list[Seed]:
     """The words that occur in the most positives beyond what the strata predict, best first."""
     from motifdask.motifs._kernels import count_spaced_words
 
-    moments, totals = sample.moments.astype(np.float32), sample.moments.sum(axis=0)
+    moments, totals = sample.moments.astype(np.float32), sample.totals
     halves = {}
     for letters in (3, 4):
         quartets = np.indices((5,) * 4).reshape(4, -1).T[:, :letters].astype(np.uint8)

@@ -124,8 +124,9 @@ def _prediction(areas: dict[str, float], scores: pd.DataFrame, curve: pd.DataFra
     return Section(
         "Prediction",
         [
-            f"Composition alone (GC, CpG and length) achieves an AUROC of {areas['composition']:.3f}"
-            f", and the best model of the sequence {best:.3f}; 0.5 is chance. Only what lies above "
+            "Composition alone (GC, CpG and length) achieves an AUROC of "
+            f"{areas['composition']:.3f}, and the best model of the sequence {best:.3f}; "
+            "0.5 is chance. Only what lies above "
             "composition can be credited to words. Each score comes from a model whose words and "
             "weights were chosen without that sequence and its relatives.",
             side_by_side(

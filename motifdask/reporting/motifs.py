@@ -24,7 +24,7 @@ _NEAR_MATCH = 100
 _NAMES = 3
 _FAMILIES = 8
 _KNOWN_CONSIDERED = 150
-_SHARES = {"positives": ".1%", "controls": ".1%"}
+_FORMATS = {"positives": ".1%", "controls": ".1%", "q": ".1g"}
 
 
 def motif_sections(run: Run, contrast: str) -> Iterator[Section]:
@@ -84,7 +84,7 @@ def _discovered(
             "with a site. Position runs from the start of a sequence to its end, with positives in "
             "blue and controls in orange; in peaks, a motif that is bound directly piles up in the "
             "middle. The matrices are in motifs.meme.",
-            table(pd.DataFrame(rows), _SHARES),
+            _table(rows),
         ],
     )
 
@@ -119,7 +119,13 @@ def _known(known: pd.DataFrame, matrices: dict) -> Section:
         for motif, matrix, names in families
     ]
     more = " Each row is the strongest of a set of similar motifs; known.parquet has them all."
-    return Section("Known motifs", [lead + more, table(pd.DataFrame(rows), _SHARES | {"q": ".1g"})])
+    return Section("Known motifs", [lead + more, _table(rows)])
+
+
+def _table(rows: list[dict[str, Any]]) -> Markup:
+    # As objects, since pandas' own string type would turn markup into plain text.
+    frame = pd.DataFrame(rows, dtype=object)
+    return table(frame.astype({name: float for name in _FORMATS if name in frame}), _FORMATS)
 
 
 def _p(log10_p: float) -> Markup:
@@ -144,7 +150,7 @@ def _aligned(logos: list[tuple[Floats, int, str]]) -> Markup:
         padded = np.pad(matrix, blank, constant_values=0.25)
         drawn.append(information_logo(padded, label, height=30 if drawn else 56))
     width = 2.2 + 1.1 * (last - first)
-    return Markup('<div style="max-width:{:.0f}em;min-width:12em">{}</div>').format(
+    return Markup('<div style="max-width:{:.0f}em;min-width:9em">{}</div>').format(
         width, Markup("").join(drawn)
     )
 

@@ -24,7 +24,7 @@ from motifdask.motifs.occurrences import POSITION_BINS, tally_sites
 from motifdask.words.information import Floats
 from motifdask.words.sampling import balanced_sample
 from motifdask.workflows.discover.known import p_columns
-from motifdask.workflows.discover.plan import Layout
+from motifdask.workflows.discover.plan import Layout, Plan
 from motifdask.workflows.discover.study import Strata, Study
 
 MEME_FILE = "motifs.meme"
@@ -40,8 +40,10 @@ def building(job: Job, study: Study) -> Parts:
     """One task for each contrast, as each motif depends on those before it."""
     settings, tasks = study.plan.settings, []
     for number, (layout, strata) in enumerate(zip(study.plan.layouts, study.strata, strict=True)):
-        sample = job.share(f"motif-sample-{number}", _examples(study, layout, strata))
-        tasks.append(task(_build, sample, settings.strand == "both", settings.max_motifs, job.seed))
+        arrays = dict(vars(choose_examples(study.plan, layout, strata)))
+        arrays |= vars(arrays.pop("sequences"))
+        sample = job.share(f"motif-sample-{number}", arrays)
+        tasks.append(task(_build, sample, settings.max_motifs, job.seed))
     return Parts("motifs", tasks)
 
 
@@ -67,26 +69,30 @@ def store_motifs(job: Job, study: Study, built: list[Arrays]) -> None:
     _store_matrices(job, discovered, known)
 
 
-def _examples(study: Study, layout: Layout, strata: Strata) -> Arrays:
-    classes, used = study.plan.classes, np.flatnonzero(strata.used)
+def choose_examples(plan: Plan, layout: Layout, strata: Strata) -> Examples:
+    """The rows from which a contrast's motifs are built and confirmed."""
+    classes, used = plan.classes, np.flatnonzero(strata.used)
     stratum = strata.stratum if layout.matched is None else layout.matched
     lengths = classes.sequences.lengths[layout.rows[used]]
     chosen = used[balanced_sample(layout.label[used], stratum[used], lengths, MAX_BASES)]
     rows = layout.rows[chosen]
     place = np.full(len(classes.ids) + 1, -1)  # The last entry answers for "not a shuffle", -1.
     place[rows] = np.arange(len(rows))
-    return vars(classes.sequences.take(rows)) | {
-        "label": layout.label[chosen],
-        "stratum": stratum[chosen],
-        "held_out": held_out_folds(layout.fold[chosen], study.plan.settings.folds),
-        "source": place[classes.shuffled_from[rows]],
-    }
+    return Examples(
+        classes.sequences.take(rows),
+        layout.label[chosen],
+        stratum[chosen],
+        held_out_folds(layout.fold[chosen], plan.settings.folds),
+        place[classes.shuffled_from[rows]],
+        plan.settings.strand == "both",
+    )
 
 
-def _build(shared: Shared, both_strands: bool, max_motifs: int, seed: int) -> Arrays:
+def _build(shared: Shared, max_motifs: int, seed: int) -> Arrays:
     arrays: dict[str, Any] = dict(shared.load())
-    sequences = Sequences(arrays.pop("codes"), arrays.pop("offsets"))
-    found = find_motifs(Examples(sequences, **arrays, both_strands=both_strands), max_motifs, seed)
+    arrays["sequences"] = Sequences(arrays.pop("codes"), arrays.pop("offsets"))
+    arrays["both_strands"] = bool(arrays["both_strands"])
+    found = find_motifs(Examples(**arrays), max_motifs, seed)
     return _pack([motif.probabilities for motif in found]) | {
         "threshold": np.array([motif.threshold for motif in found]),
         "log_p": np.array([motif.log_p for motif in found]),

@@ -47,7 +47,7 @@ def _motifs(motifs: pd.DataFrame, matches: pd.DataFrame) -> list[str]:
             f"the positives and {motif.share_negative:.0%} of the controls."
         )
     if more := len(motifs) - len(sentences):
-        sentences.append(f"The report shows {more} more.")
+        sentences.append(f"The table of motifs has {more} more.")
     return sentences
 
 
