@@ -13,6 +13,8 @@ _HOMES = {name: f"workflows.{name}" for name in COMMANDS} | {
     "count_kmers": "workflows.count",
     "open_run": "engine.run",
     "Run": "engine.run",
+    "open_study": "engine.study",
+    "Study": "engine.study",
     "Motif": "dna.motif",
     "KmerCounter": "estimators",
     "InformationSelector": "estimators",

@@ -15,6 +15,14 @@ class RunError(MotifdaskError):
     """A run folder or a cluster that cannot be used as it stands."""
 
 
+class OtherRunError(RunError):
+    """The folder holds a run that only ``overwrite`` may replace."""
+
+
+class ClusterError(RunError):
+    """Workers that can do no run's work as they stand."""
+
+
 def check_range(name: str, value: float, low: float, high: float = float("inf")) -> None:
     """Refuse an option outside ``low..high``, both ends allowed."""
     if not low <= value <= high:

@@ -1,37 +1,95 @@
 """Run tasks on a ``distributed`` cluster."""
 
+import logging
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
+import dask
 from dask.delayed import Delayed
-from distributed import Client, as_completed
+from distributed import Client, Future, KilledWorker
+from distributed.comm import CommClosedError
 
 from motifdask.engine.folder import Folder
-from motifdask.errors import InputError, RunError
+from motifdask.engine.guard import UNFIT, guarded_graph, worker_check
+from motifdask.engine.progress import Progress
+from motifdask.engine.scheduler import MOST_RUNS, Stopped
+from motifdask.errors import ClusterError, InputError, RunError
+
+_POLL_SECONDS = 0.2
 
 
 @dataclass
 class ClusterScheduler:
     client: Client
+    stopping: threading.Event = field(default_factory=threading.Event)
+    useful_runs: int = MOST_RUNS
 
-    def check_workers(self, folder: Folder) -> None:
-        from motifdask.engine.scheduler import hold_to_one_thread
+    def check_workers(self, folder: Folder, progress: Progress) -> None:
+        with self._explained():
+            if not self.client.run(worker_check(folder)):
+                progress.say("The cluster has no workers yet. Waiting for them.")
 
-        self.client.run(lambda: hold_to_one_thread() and None)
+    def run_tasks(
+        self, tasks: Sequence[Delayed], folder: Folder, on_done: Callable[[], None]
+    ) -> None:
+        def submit(graph: Any, keys: list[Any], **_: Any) -> list[None]:
+            guarded, names = guarded_graph(dict(graph.__dask_graph__()), keys, worker_check(folder))
+            self._wait(self.client.get(guarded, names, sync=False), on_done)
+            return [None] * len(keys)
 
-    def run_tasks(self, tasks: Sequence[Delayed], on_done: Callable[[], None]) -> list[Any]:
-        futures = self.client.compute(list(tasks))
+        with self._explained():
+            dask.compute(*tasks, scheduler=submit)
+
+    def _wait(self, futures: list[Future], on_done: Callable[[], None]) -> None:
+        ended: SimpleQueue[Future] = SimpleQueue()
         try:
-            for future in as_completed(futures, loop=self.client.loop):
-                future.result()
+            for future in futures:
+                future.add_done_callback(ended.put)
+            for _ in futures:
+                future = self._next(ended)
+                if future.status not in ("finished", "lost"):
+                    future.result()
+                # Its result is in the folder. Held, it would be computed again if its worker died.
+                future.release()
                 on_done()
-            return self.client.gather(futures)
         finally:
-            self.client.cancel(futures)
+            for future in futures:
+                future.release()
+
+    def _next(self, ended: SimpleQueue[Future]) -> Future:
+        while not self.stopping.is_set():
+            try:
+                return ended.get(timeout=_POLL_SECONDS)
+            except Empty:
+                if self.client.status != "running":
+                    raise CommClosedError from None
+        raise Stopped
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except KilledWorker as error:
+            raise RunError(
+                f"One task ended {error.allowed_failures + 1} workers in turn, most likely for "
+                "lack of memory. Give each worker more, or start again with a lower --chunk-scale."
+            ) from None
+        except Exception as error:
+            if str(error).startswith(UNFIT):
+                raise ClusterError(str(error)) from None
+            if self.client.status != "running" or isinstance(error, CancelledError):
+                raise ClusterError(
+                    "The Dask scheduler was lost or restarted. Finished chunks are kept: "
+                    "repeat the command once the cluster is up."
+                ) from None
+            raise
 
 
 @contextmanager
@@ -41,18 +99,34 @@ def connect_cluster(scheduler: Client | str | os.PathLike[str]) -> Iterator[Clus
         yield ClusterScheduler(scheduler)
         return
     name = os.fspath(scheduler)
-    if Path(name).is_file():
-        where = {"scheduler_file": name}
+    if Path(name).expanduser().is_file():
+        where = {"scheduler_file": str(Path(name).expanduser())}
     elif ":" in name:
         where = {"address": name}
     else:
         raise InputError(
             "scheduler must be threads, processes, sync, an address such as tls://host:8786, "
-            f"or a scheduler file; got {name!r}."
+            f"or a scheduler file that exists; got {name!r}."
         )
+    with _client_log_silenced():
+        try:
+            client = Client(**where, set_as_default=False)
+        except Exception as error:  # Sockets, TLS and address parsing each have their own kinds.
+            raise ClusterError(
+                f"Cannot reach the Dask scheduler at {name} ({error}). Check that it is running, "
+                "and for tls:// that DASK_CONFIG names the cluster's credentials."
+            ) from None
+        with client:
+            yield ClusterScheduler(client)
+
+
+@contextmanager
+def _client_log_silenced() -> Iterator[None]:
+    """The client logs a traceback for failures that end here in one message."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
     try:
-        client = Client(**where, set_as_default=False)
-    except OSError as error:
-        raise RunError(f"Cannot reach the Dask scheduler at {name}: {error}") from None
-    with client:
-        yield ClusterScheduler(client)
+        yield
+    finally:
+        logger.setLevel(level)

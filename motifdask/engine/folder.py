@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from isal.isal_zlib import crc32
+
+from motifdask.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from fsspec import AbstractFileSystem
@@ -20,17 +22,26 @@ WORK = ".work"
 
 _MARKERS = f"{WORK}/done"
 _SLASH = "~"
+_READS_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
 class Folder:
-    """Small and picklable, so that every task can carry it."""
+    """Small and picklable, so that every task can carry it.
+
+    Each attempt at a run writes through a folder with a ``ticket``, which works only while a file
+    of that name exists. So a task left over from an earlier attempt cannot write into a later one,
+    and a worker that does not share the folder cannot make its own copy.
+    """
 
     url: str
+    ticket: str = ""
 
     @classmethod
     def at(cls, location: str | os.PathLike[str]) -> Folder:
         name = os.fspath(location).removeprefix("file://")
+        if "://" in name and set(name) & set("*?["):
+            raise InputError(f"{name}: fsspec reads *, ? and [ as patterns. Choose another name.")
         return cls(name.rstrip("/") if "://" in name else str(Path(name).expanduser().absolute()))
 
     @property
@@ -63,7 +74,19 @@ class Folder:
         return self.filesystem.open(self.path(name), "rb")
 
     def read(self, name: str) -> bytes:
-        return self.filesystem.cat_file(self.path(name))
+        with self.explained(FileNotFoundError):
+            return self.filesystem.cat_file(self.path(name))
+
+    def read_each(self, names: Iterable[str]) -> Iterator[bytes | None]:
+        """Small files in order, None for a missing one. A remote store sends many at once."""
+        paths = list(map(self.path, names))
+        step = 1 if self.is_local else _READS_AT_ONCE
+        for start in range(0, len(paths), step):
+            some = paths[start : start + step]
+            for data in self.filesystem.cat_ranges(some, None, None, on_error="return"):
+                if isinstance(data, Exception) and not isinstance(data, FileNotFoundError):
+                    raise data
+                yield data if isinstance(data, bytes) else None
 
     def remove(self, name: str) -> None:
         with suppress(FileNotFoundError):
@@ -81,15 +104,20 @@ class Folder:
             with tempfile.NamedTemporaryFile() as spool:
                 yield spool  # type: ignore[misc]
                 spool.flush()
-                self.filesystem.put_file(spool.name, self.path(name))
+                self._check_ticket()
+                with self.explained():
+                    self.filesystem.put_file(spool.name, self.path(name))
             return
+        self._check_ticket()
         target = Path(self.path(name))
-        draft = Path(self.path(f"{WORK}/{uuid.uuid4().hex}.tmp"))
-        for parent in (draft.parent, target.parent):
-            parent.mkdir(parents=True, exist_ok=True)
+        # Drafts lie beside the ticket, so that revoking it stops even a write that has begun.
+        draft = Path(self.path(f"{self._drafts}/{uuid.uuid4().hex}.tmp"))
+        if not self.ticket:
+            draft.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as stream:
                 yield stream
+            target.parent.mkdir(parents=True, exist_ok=True)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
@@ -98,20 +126,32 @@ class Folder:
         with self.creating(name) as stream:
             stream.write(data)
 
+    def parts(self, name: str) -> list[str]:
+        """The files that make up ``name``: itself, or a large table's parts in order."""
+        if not (name.endswith(".parquet") and self.filesystem.isdir(self.path(name))):
+            return [name]
+        # Parquet readers skip hidden files, such as .DS_Store, too.
+        return [f"{name}/{part}" for part in self.names(name) if not part.startswith(".")]
+
     def checksum(self, name: str) -> str | None:
         """The CRC-32 of a stored file, or of a table's parts in turn; None if it is missing."""
-        has_parts = name.endswith(".parquet") and self.filesystem.isdir(self.path(name))
-        parts = [f"{name}/{part}" for part in self.names(name)] if has_parts else [name]
         crc = 0
         try:
-            for part in parts:
-                if not part.rpartition("/")[2].startswith("."):  # Readers skip .DS_Store too.
-                    with self.open(part) as stream:
-                        while block := stream.read(1 << 20):
-                            crc = crc32(block, crc)
+            for part in self.parts(name):
+                with self.open(part) as stream:
+                    while block := stream.read(1 << 20):
+                        crc = crc32(block, crc)
         except FileNotFoundError:
             return None
         return f"{crc:08x}"
+
+    def checksums(self, names: Collection[str]) -> dict[str, str | None]:
+        """The ``checksum`` of each. Tables alone can be too large to read whole."""
+        found = {name: self.checksum(name) for name in names if name.endswith(".parquet")}
+        others = [name for name in names if name not in found]
+        for name, data in zip(others, self.read_each(others), strict=True):
+            found[name] = None if data is None else f"{crc32(data):08x}"
+        return found
 
     def commit(self, name: str, data: bytes) -> None:
         """Write a file and then its marker, so that a marked file was once whole."""
@@ -126,6 +166,62 @@ class Folder:
         """Each marked file with its checksum. A file that was rewritten may stand twice."""
         parts = (marker.rpartition(".") for marker in self.names(_MARKERS))
         return [(name.replace(_SLASH, "/"), checksum) for name, _, checksum in parts]
+
+    @contextmanager
+    def attempt(self) -> Iterator[Folder]:
+        """This folder with a new ticket, which replaces any other."""
+        self.revoke_tickets()
+        held = replace(self, ticket=uuid.uuid4().hex)
+        self.write(held._ticket_file, b"")
+        try:
+            yield held
+        finally:
+            self._revoke(held._drafts)
+
+    def revoke_tickets(self) -> None:
+        for name in self.names(WORK):
+            if name.endswith(".tmp"):
+                self._revoke(f"{WORK}/{name}")
+
+    def check_access(self) -> None:
+        """Raise unless this process sees the attempt's folder and may write to it."""
+        self.write(f"{self._drafts}/probe", b"")
+
+    @property
+    def _drafts(self) -> str:
+        return f"{WORK}/{self.ticket}.tmp" if self.ticket else WORK
+
+    @property
+    def _ticket_file(self) -> str:
+        return f"{self._drafts}/ticket"
+
+    def _check_ticket(self) -> None:
+        exists = os.path.exists if self.is_local else self.filesystem.exists
+        if self.ticket and not exists(self.path(self._ticket_file)):
+            raise RunError(
+                f"{self.url} was removed, or another process has taken over its run. "
+                "Let that one finish, or repeat the command."
+            )
+
+    def _revoke(self, drafts: str) -> None:
+        if self.is_local:  # Once renamed, the folder gains no drafts while it is being emptied.
+            with suppress(OSError):
+                Path(self.path(drafts)).rename(self.path(f"{drafts}.tmp"))
+                drafts += ".tmp"
+        self.remove(drafts)
+
+    @contextmanager
+    def explained(self, *expected: type[Exception]) -> Iterator[None]:
+        """Each storage library has its own errors for missing packages, keys and servers."""
+        try:
+            yield
+        except Exception as error:
+            if self.is_local or isinstance(error, expected):
+                raise
+            raise RunError(
+                f"Cannot use {self.url}: {str(error).rstrip('.')}. Check the URL and your "
+                "credentials; s3:// needs 'pip install motifdask[s3]' and a bucket that exists."
+            ) from None
 
 
 def _remove_local(path: Path) -> None:

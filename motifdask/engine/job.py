@@ -96,7 +96,7 @@ class Job:
         label = ", ".join(dict.fromkeys(output.name for output in outputs))
         if tasks:
             with self.progress.bar(label, len(chunks) - len(tasks), len(chunks)) as advance:
-                self.scheduler.run_tasks(tasks, advance)
+                self.scheduler.run_tasks(tasks, self.folder, advance)
         results = [
             None if output.file in self.whole else output.finish(self.folder) for output in outputs
         ]

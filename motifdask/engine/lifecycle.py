@@ -1,5 +1,6 @@
 """Start, resume, repair or replace the run in a folder."""
 
+import errno
 import json
 import shutil
 from collections.abc import Callable, Iterator
@@ -26,7 +27,7 @@ from motifdask.engine.run import (
 )
 from motifdask.engine.scheduler import Scheduler
 from motifdask.engine.schemas import all_schemas
-from motifdask.errors import RunError
+from motifdask.errors import OtherRunError, RunError
 
 _LIBRARIES = ("dask", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy", "zarr")
 
@@ -58,7 +59,10 @@ class Request:
 
 @contextmanager
 def locked(folder: Folder) -> Iterator[None]:
-    """Hold the operating system's lock on a local folder. It ends with the process."""
+    """Hold the operating system's lock on a local folder. It ends with the process.
+
+    Object stores have no locks. There a second writer revokes the first one's ticket.
+    """
     if not folder.is_local:
         yield
         return
@@ -75,6 +79,13 @@ def locked(folder: Folder) -> Iterator[None]:
         ) from None
     try:
         yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise RunError(
+            f"The disk or quota of {folder.url} is full. Finished chunks are kept: "
+            "free some space and repeat the command."
+        ) from None
     finally:
         lock.release()
 
@@ -103,23 +114,24 @@ def carry_out(
         _check_space(folder, expected_bytes)
         record = _new_record(request, chunk_scale)
     elif record["versions"]["motifdask"] != __version__:
-        raise RunError(
+        raise OtherRunError(
             f"{folder.url} was begun by motifdask {record['versions']['motifdask']}, whose chunks "
             f"cannot be mixed with those of {__version__}. Pass --overwrite to start again."
         )
 
     record |= {"status": "running", "notes": [], "stages": []}
-    job = Job(folder, record, scheduler, progress, set(_intact_files(folder)))
-    job.save_record()
-    scheduler.check_workers(folder)
-    try:
-        record["summary"] = build(job)
-    finally:
-        forget_shared()
-    results = _intact_files(folder, results_only=True)
-    folder.write(CHECKSUMS, to_json(dict(sorted(results.items()))).encode())
-    record |= {"status": "complete", "checksum": folder.checksum(CHECKSUMS)}
-    job.save_record()
+    with folder.attempt() as held:
+        job = Job(held, record, scheduler, progress, set(_intact_files(folder)))
+        job.save_record()
+        scheduler.check_workers(held, progress)
+        try:
+            record["summary"] = build(job)
+        finally:
+            forget_shared()
+        results = _intact_files(folder, results_only=True)
+        held.write(CHECKSUMS, to_json(dict(sorted(results.items()))).encode())
+        record |= {"status": "complete", "checksum": folder.checksum(CHECKSUMS)}
+        job.save_record()
     folder.remove(WORK)
     return Run(folder, json.loads(to_json(record)))
 
@@ -141,7 +153,7 @@ def _previous_record(request: Request, folder: Folder, overwrite: bool) -> dict[
         _delete_run(folder, record)
         return None
     elif differences := request.differences(record):
-        raise RunError(
+        raise OtherRunError(
             f"{folder.url} holds another run: {'; '.join(differences)}. "
             "Choose another folder, or pass --overwrite to replace it."
         )
@@ -149,6 +161,7 @@ def _previous_record(request: Request, folder: Folder, overwrite: bool) -> dict[
 
 
 def _delete_run(folder: Folder, record: dict[str, Any]) -> None:
+    folder.revoke_tickets()
     folder.write(RECORD, to_json(record | {"status": "running"}).encode())
     # Matching against the listing means that no entry of run.json can reach outside the folder.
     for name in {*record["outputs"], CHECKSUMS, REPORT, WORK} & set(folder.names()):
@@ -176,7 +189,8 @@ def _intact_files(folder: Folder, results_only: bool = False) -> dict[str, str]:
     claims = {*read_checksums(folder).items(), *folder.markers()}
     if results_only:
         claims = {(name, crc) for name, crc in claims if not name.startswith(WORK)}
-    intact = {name: crc for name, crc in claims if folder.checksum(name) == crc}
+    found = folder.checksums({name for name, _ in claims})
+    intact = {name: crc for name, crc in claims if found[name] == crc}
     if results_only and (lost := {name for name, _ in claims} - intact.keys()):
         raise RunError(
             f"{folder.path(min(lost))} was damaged during the run. Repeat the command to repair it."

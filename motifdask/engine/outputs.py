@@ -14,6 +14,7 @@ import numpy as np
 from motifdask.engine.arrays import Shared, compressor, decode_arrays, encode_arrays, encode_chunk
 from motifdask.engine.folder import WORK, Folder
 from motifdask.engine.schemas import ArraySchema, TableSchema
+from motifdask.errors import RunError
 
 if TYPE_CHECKING:
     import dask.dataframe as dd
@@ -63,7 +64,7 @@ class Parts:
             yield Chunk(f"{self.file}/{number:06}.npz", task, encode_arrays)
 
     def finish(self, folder: Folder) -> list[Any]:
-        return [decode_arrays(folder.read(chunk.file)) for chunk in self.chunks()]
+        return list(map(decode_arrays, _stored(self, folder)))
 
 
 class Stash(Parts):
@@ -124,13 +125,20 @@ class Table:
             ) as writer,
         ):
             waiting: list[pa.Table] = []
-            for chunk in self.chunks():
-                waiting.append(pq.ParquetFile(pa.BufferReader(folder.read(chunk.file))).read())
+            for data in _stored(self, folder):
+                waiting.append(pq.ParquetFile(pa.BufferReader(data)).read())
                 if sum(map(len, waiting)) >= _ROW_GROUP:
                     writer.write_table(pa.concat_tables(waiting))
                     waiting = []
             if waiting:
                 writer.write_table(pa.concat_tables(waiting))
+
+
+def _stored(output: Output, folder: Folder) -> Iterator[bytes]:
+    for data in folder.read_each(chunk.file for chunk in output.chunks()):
+        if data is None:
+            raise RunError(f"{folder.url} lost a chunk of {output.name}. Repeat the command.")
+        yield data
 
 
 def arrow_schema(schema: TableSchema) -> pa.Schema:

@@ -16,13 +16,15 @@ class Progress:
             print(printable(text), file=sys.stderr, flush=True)
 
     @contextmanager
-    def bar(self, label: str, done: int, total: int) -> Iterator[Callable[[], None]]:
+    def bar(
+        self, label: str, done: int, total: int, unit: str = "chunk"
+    ) -> Iterator[Callable[[], None]]:
         """Yields the function that advances the bar. A log gets one line instead."""
         if done:
-            self.say(f"{label}: {done:,} of {total:,} chunks are already stored")
+            self.say(f"{label}: {done:,} of {total:,} {unit}s are already stored")
         if self.quiet or not (sys.stderr.isatty() or "ipykernel" in sys.modules):
             if not done:
-                self.say(f"{label}: computing {total:,} chunk{'s' * (total != 1)}")
+                self.say(f"{label}: computing {total:,} {unit}{'s' * (total != 1)}")
             yield lambda: None
             return
         from rich import progress

@@ -122,11 +122,12 @@ def read_checksums(folder: Folder) -> dict[str, str]:
         return {}
 
 
-def damaged_files(folder: Folder, record: dict[str, Any]) -> list[str]:
+def damaged_files(folder: Folder, record: dict[str, Any], only: str = "") -> list[str]:
     """Results of a finished run that are missing or changed. The report can always be redrawn."""
     if folder.checksum(CHECKSUMS) != record["checksum"]:
         return [CHECKSUMS]
-    return [name for name, crc in read_checksums(folder).items() if folder.checksum(name) != crc]
+    stored = {name: crc for name, crc in read_checksums(folder).items() if name.startswith(only)}
+    return [name for name, crc in folder.checksums(stored).items() if crc != stored[name]]
 
 
 def open_run(path: str | os.PathLike[str]) -> Run:
@@ -137,14 +138,18 @@ def open_run(path: str | os.PathLike[str]) -> Run:
     RunError
         If the run is unfinished or damaged. The command that made it will finish or repair it.
     """
-    folder = Folder.at(path)
+    return open_checked(Folder.at(path))
+
+
+def open_checked(folder: Folder, only: str = "") -> Run:
+    """As ``open_run``, checking just the files whose names start with ``only``."""
     record = read_record(folder)
     if record is None:
         raise RunError(f"{folder.url} is not a run folder: it has no {RECORD}.")
     remedy = f"Repeat the '{record['command']}' command that made it"
     if record["status"] != "complete":
         raise RunError(f"The run in {folder.url} is unfinished. {remedy} to finish it.")
-    if damaged := damaged_files(folder, record):
+    if damaged := damaged_files(folder, record, only):
         more = f" and {len(damaged) - 1} more" if len(damaged) > 1 else ""
         raise RunError(
             f"The run in {folder.url} is damaged: {damaged[0]}{more} changed or went missing. "

@@ -19,6 +19,8 @@ COMMANDS = (
     "survey",
     "enumerate",
     "tissues",
+    "run",
+    "demo",
     "report",
 )
 

@@ -6,7 +6,7 @@ import os
 import types
 import typing
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypedDict, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, ParamSpec, TypedDict, TypeVar
 
 from motifdask.errors import InputError, check_choice
 
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     SchedulerSource = Any
     """A name, an address, a scheduler file or a ``distributed.Client``."""
 else:
-    PathLike = SequenceSource = TableSource = MotifSource = SchedulerSource = str
+    PathLike = SequenceSource = TableSource = Annotated[str, "file"]
+    MotifSource = SchedulerSource = str
 
 Strand = Literal["both", "forward"]
 Arguments = ParamSpec("Arguments")
@@ -43,6 +44,8 @@ class RunOptions(TypedDict, total=False):
         Threads or processes to use. [default: all cores]
     chunk_scale
         Multiplies the work in each task. Results do not depend on it. [default: 1]
+    remark
+        A line of your own for the top of the summary and the report.
     overwrite
         Replace the run in the output folder.
     quiet
@@ -53,6 +56,7 @@ class RunOptions(TypedDict, total=False):
     scheduler: SchedulerSource
     workers: int
     chunk_scale: float
+    remark: str
     overwrite: bool
     quiet: bool
 

@@ -13,7 +13,7 @@ from motifdask.engine.job import Job, to_json
 from motifdask.engine.lifecycle import Request, carry_out, locked
 from motifdask.engine.progress import Progress
 from motifdask.engine.run import REPORT, Run
-from motifdask.engine.scheduler import connect
+from motifdask.engine.scheduler import Scheduler, connect
 from motifdask.errors import check_range
 from motifdask.workflows.common import PathLike, RunOptions
 
@@ -65,7 +65,7 @@ def execute(
     def build_with_notes(job: Job) -> str:
         for note in notes:
             job.note(note)
-        return build(job)
+        return "\n".join(filter(None, [options.get("remark"), build(job)]))
 
     with connect(options.get("scheduler"), options.get("workers")) as scheduler, locked(folder):
         run = carry_out(
@@ -79,12 +79,17 @@ def execute(
             expected_bytes=expected_bytes,
         )
         if not folder.exists(REPORT):
-            scheduler.run_tasks([task(draw_report, run)], lambda: None)
+            draw_report(run, scheduler)
     return run
 
 
-def draw_report(run: Run) -> None:
+def draw_report(run: Run, scheduler: Scheduler) -> None:
+    with run.folder.attempt() as held:
+        scheduler.run_tasks([task(_write_report, run, held)], held, lambda: None)
+    run.folder.remove(WORK)
+
+
+def _write_report(run: Run, folder: Folder) -> None:
     from motifdask.reporting.page import render_run
 
-    run.folder.write(REPORT, render_run(run).encode())
-    run.folder.remove(WORK)
+    folder.write(REPORT, render_run(run).encode())

@@ -14,9 +14,10 @@ def report(run: PathLike) -> Run:
         A finished run folder.
     """
     from motifdask.engine.lifecycle import locked
+    from motifdask.engine.scheduler import connect
     from motifdask.workflows.execution import draw_report
 
     finished = open_run(run)
-    with locked(finished.folder):
-        draw_report(finished)
+    with connect("sync") as scheduler, locked(finished.folder):
+        draw_report(finished, scheduler)
     return finished

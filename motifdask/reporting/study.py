@@ -1,0 +1,156 @@
+"""A study's index page: a link to each report, and what its runs have in common."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from urllib.parse import quote
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+from numpy.typing import NDArray
+
+from motifdask.engine.run import REPORT
+from motifdask.engine.study import Entry, Study, label_of
+from motifdask.motifs.novelty import is_duplicate
+from motifdask.reporting.logo import information_logo
+from motifdask.reporting.page import Section, render_page, table
+
+_SIGNIFICANT = 0.05
+_WORDS_A_CONTRAST = 100
+_MOST_GROUPS = 100
+_ROWS_SHOWN = 30
+
+
+@dataclass(frozen=True)
+class _Found:
+    """A discovered motif. ``place`` is a link to its run, labelled with its contrast."""
+
+    place: Markup
+    rank: int
+    log10_p: float
+    match: str
+    probabilities: NDArray[np.float64]
+
+
+def render_study(study: Study) -> str:
+    summary = study.summary.partition("\n\n")[0]
+    return render_page(study.record["title"], summary, _sections(study))
+
+
+def _sections(study: Study) -> Iterator[Section]:
+    entries = study.record["runs"]
+    if study.failures:
+        rows = [{"run": label_of(entry), "cause": entry["error"]} for entry in study.failures]
+        yield Section("Runs that did not finish", [table(pd.DataFrame(rows))])
+    searches = [entry for entry in entries if "motifs.parquet" in entry["outputs"]]
+    motifs = {entry["path"]: list(_motifs(study, entry)) for entry in searches}
+    done = [entry for entry in entries if entry["status"] == "complete"]
+    for step, group in groupby(done, lambda entry: entry["step"]):
+        rows = [_row(entry, motifs.get(entry["path"])) for entry in group]
+        yield Section(step, [table(pd.DataFrame(rows))])
+    if searches:
+        yield from _shared_motifs([motif for found in motifs.values() for motif in found])
+        yield from _shared_words(study, searches)
+    if study.record["credits"]:
+        yield Section("Data", study.record["credits"])
+
+
+def _link(entry: Entry, text: str) -> Markup:
+    first = entry["outputs"][0]
+    page = first if first.endswith(".fa") else REPORT
+    return Markup('<a href="{}">{}</a>').format(quote(f"{entry['path']}/{page}"), text)
+
+
+def _place(entry: Entry, contrast: str) -> Markup:
+    return _link(entry, label_of(entry) + (f" {contrast}" if contrast != "positive" else ""))
+
+
+def _row(entry: Entry, motifs: list[_Found] | None) -> dict[str, str]:
+    row = {
+        "run": _link(entry, entry["dataset"] or entry["command"]),
+        "result": Markup("<br>").join(entry["summary"].splitlines()[:2]),
+    }
+    if motifs is not None:
+        best = min(motifs, key=lambda motif: motif.log10_p, default=None)
+        row["strongest motif"] = _logo(best) if best else ""
+    return row
+
+
+def _logo(motif: _Found) -> Markup:
+    return Markup('<div style="width:18rem">{}</div>').format(
+        information_logo(motif.probabilities, height=40)
+    )
+
+
+def _motifs(study: Study, entry: Entry) -> Iterator[_Found]:
+    run = study.open(entry, "motifs")
+    matrices = run.table("matrices", filters=[("known", "==", False)]).groupby("motif_id")
+    for motif in run.table("motifs").itertuples():
+        yield _Found(
+            _place(entry, motif.contrast),
+            motif.rank,
+            motif.log10_p,
+            motif.match_name if motif.match_p < _SIGNIFICANT else "",
+            matrices.get_group(motif.motif_id)[list("ACGT")].to_numpy(),
+        )
+
+
+def _shared_motifs(motifs: list[_Found]) -> Iterator[Section]:
+    """Each motif joins the first group whose leader it repeats, or else leads a new one."""
+    if len({motif.place for motif in motifs}) < 2:
+        return
+    groups: list[list[_Found]] = []
+    for motif in sorted(motifs, key=lambda motif: (motif.rank, motif.log10_p)):
+        home = next((group for group in groups if _alike(group[0], motif)), None)
+        if home is not None:
+            home.append(motif)
+        elif len(groups) < _MOST_GROUPS:
+            groups.append([motif])
+    rows = [
+        {"motif": _logo(group[0]), "resembles": group[0].match}
+        | _where(motif.place for motif in group)
+        for group in groups
+    ]
+    about = (
+        "Discovered motifs are grouped where the shorter matrix matches a stretch of the longer, "
+        "on either strand. Each tissue or class of a run counts on its own."
+    )
+    yield _shared("Motifs", about, rows)
+
+
+def _alike(first: _Found, second: _Found) -> bool:
+    shorter, longer = sorted((first.probabilities, second.probabilities), key=len)
+    return is_duplicate(shorter, longer, both_strands=True)
+
+
+def _shared_words(study: Study, searches: list[Entry]) -> Iterator[Section]:
+    wanted = [
+        ("fwer", "<", _SIGNIFICANT),
+        ("enrichment", ">", 0),
+        ("rank", "<=", _WORDS_A_CONTRAST),
+    ]
+    places: dict[str, list[Markup]] = {}
+    for entry in searches:
+        run = study.open(entry, "kmers")
+        for word in run.table("kmers", columns=["contrast", "kmer"], filters=wanted).itertuples():
+            places.setdefault(word.kmer, []).append(_place(entry, word.contrast))
+    if len({place for found in places.values() for place in found}) > 1:
+        about = (
+            f"Enriched words with fwer < {_SIGNIFICANT}, among the {_WORDS_A_CONTRAST} best of "
+            "each run, tissue or class."
+        )
+        yield _shared("Words", about, [{"word": word} | _where(places[word]) for word in places])
+
+
+def _where(places: Iterable[Markup]) -> dict[str, int | Markup]:
+    distinct = sorted(set(places))
+    return {"runs": len(distinct), "found in": Markup(", ").join(distinct)}
+
+
+def _shared(kind: str, about: str, rows: list[dict]) -> Section:
+    shared = sorted((row for row in rows if row["runs"] > 1), key=lambda row: -row["runs"])
+    found = table(pd.DataFrame(shared[:_ROWS_SHOWN])) if shared else "None was found twice."
+    if len(shared) > _ROWS_SHOWN:
+        about += f" These are the {_ROWS_SHOWN} most widespread of {len(shared):,}."
+    return Section(f"{kind} that runs share", [about, found])

@@ -1,0 +1,52 @@
+"""The ``run`` command."""
+
+from pathlib import PurePath
+from typing import Unpack
+
+from motifdask.engine.study import Study
+from motifdask.errors import check_range
+from motifdask.workflows.common import PathLike, RunOptions, command
+
+
+@command
+def run(
+    pipeline: PathLike,
+    *,
+    out: PathLike | None = None,
+    dry_run: bool = False,
+    at_once: int | None = None,
+    **options: Unpack[RunOptions],
+) -> Study | str:
+    """Run a pipeline file: several commands over many data sets, on one set of workers.
+
+    A data set that fails does not stop the others. Repeating the command does only what is
+    missing, and --overwrite replaces only the runs whose input or options have changed.
+
+    Parameters
+    ----------
+    pipeline
+        A TOML file, or a bundled pipeline: chipseq, demo, efficiency, pbm, tissues or vista.
+    out
+        The study folder. [default: the pipeline's name followed by -run]
+    dry_run
+        Check the pipeline and show its plan, without running or writing anything.
+    at_once
+        Runs in progress at one time. Each holds its input in this process's memory.
+        [default: one for each local worker, and at most 16]
+    """
+    from motifdask.engine.folder import Folder
+    from motifdask.formats.pipeline import read_pipeline
+    from motifdask.workflows.run.driver import run_study
+    from motifdask.workflows.run.plan import plan_runs
+    from motifdask.workflows.run.preview import describe_plan
+
+    if at_once is not None:
+        check_range("at_once", at_once, 1, 1000)
+    name = PurePath(pipeline).stem
+    folder = Folder.at(out or f"{name}-run")
+    steps = read_pipeline(pipeline)
+    planned = plan_runs(steps, str(pipeline), folder)
+    if dry_run:
+        return describe_plan(planned, folder)
+    remark = " ".join(filter(None, (options.pop("remark", ""), steps.remark)))
+    return run_study(planned, folder, steps.title or name, remark, at_once, options)
