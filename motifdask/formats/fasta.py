@@ -31,18 +31,27 @@ def parse_fastq(
 def parse_chromosomes(
     blocks: Iterable[bytes], source: Source, case: Case, wanted: Callable[[str], bool]
 ) -> Iterator[tuple[str, Codes | None]]:
-    """Each record's id, with its codes if it is ``wanted``. Others are checked but never held."""
-    name, codes = None, None
+    """Each record's id, with its codes if it is ``wanted``. Others are checked but never held.
+
+    The next record overwrites the codes: fresh memory for each would cost as much as the parsing.
+    """
+    name, keep, codes, filled = None, False, np.empty(0, np.uint8), 0
     for batch in _parse(_continued_texts(_unmarked(blocks)), source, [], case):
         for row, record in enumerate(batch.ids):
             if row:
                 if name is not None:
-                    yield name, None if codes is None else np.frombuffer(codes, np.uint8)
-                name, codes = record, bytearray() if wanted(record) else None
-            if codes is not None:
-                codes += batch.sequences[row].data
+                    yield name, codes[:filled] if keep else None
+                name, keep, filled = record, wanted(record), 0
+            if keep:
+                piece = batch.sequences[row]
+                if filled + len(piece) > len(codes):
+                    full, codes = codes[:filled], np.empty(4 * (filled + len(piece)), np.uint8)
+                    codes[:filled] = full
+                    del full
+                codes[filled : filled + len(piece)] = piece
+                filled += len(piece)
     if name is not None:
-        yield name, None if codes is None else np.frombuffer(codes, np.uint8)
+        yield name, codes[:filled] if keep else None
 
 
 def _continued_texts(blocks: Iterable[bytes]) -> Iterator[bytearray]:

@@ -16,6 +16,10 @@ _GENE = r"(?i)^(\w+_)?(pseudo)?gene$"
 _TRANSCRIPT = r"(?i)(RNA|transcript|transcript_region|gene_segment|ribozyme)$"
 _PART = r"(?i)(^exon|_exon|^CDS|UTR|^start_codon|^stop_codon)$"
 _ROW = r"^[^\t]+\t[^\t]*\t[^\t]+\t0*[1-9][0-9]{0,11}\t[0-9]{1,12}\t[^\t]*\t[-+.?]\t[^\t]*\t"
+_USUAL_IDS = (
+    r'^gene_id "(?P<parent>[^" ]*)"; (?:gene_version "[^"]*"; )?transcript_id "(?P<id>[^" ]*)"'
+)
+_SYMBOL = "(?:gene_name|gene_symbol|gene)"
 _SKIPPED = r"^(\s*(#|$)|track |browser )"
 
 
@@ -76,11 +80,14 @@ def _features(lines: pa.Array, numbers: np.ndarray, source: Source, is_gff3: boo
     for kind, pattern in (("gene", _GENE), ("transcript", _TRANSCRIPT), ("parts", _PART)):
         rows = np.flatnonzero(matches(types.dictionary, pattern)[types.indices.to_numpy()])
         tags = column(8, rows)
+        names = _gff3_names(tags, kind) if is_gff3 else _gtf_names(tags, kind)
         if not is_gff3:
             whole = np.ones(len(lines), bool)
-            whole[rows] = matches(tags, r'^[^"]*("[^"]*"[^"]*)*$|\\"') & matches(tags, r"_id\s+\S")
+            whole[rows] = ~matches(names["id" if kind == "gene" else "parent"], "^$")
+            whole[rows] |= ~matches(names["id"], "^$")
+            # Only the last line of a block can have been cut.
+            whole[-1] &= lines[-1].as_py().replace(r"\"", "").count('"') % 2 == 0
             check(whole, "the gene_id is missing or a quote is open. Is the file cut short?")
-        names = _gff3_names(tags, kind) if is_gff3 else _gtf_names(tags, kind)
         place = {"chromosome": column(0, rows), "strand": column(6, rows)}
         table = pa.table(names | place | {"start": starts[rows] - 1, "end": ends[rows]})
         if kind == "parts":
@@ -101,14 +108,19 @@ def _extract(tags: pa.Array, pattern: str) -> pa.Array:
 def _gtf_names(tags: pa.Array, kind: str) -> dict[str, pa.Array]:
     def tag(name: str) -> pa.Array:
         # Earlier tags are stepped over whole, so a quoted value is never taken for a tag.
-        value = _extract(tags, rf'^(?:(?:[^";]|"[^"]*")*;)*?\s*{name}\s+(?P<value>"[^"]*"|[^\s;]*)')
-        return pc.utf8_trim(value, '" ')
+        earlier = r'(?:(?:[^";]|"[^"]*")*;)*?'
+        return pc.utf8_trim(
+            _extract(tags, rf'^{earlier}\s*{name}\s+(?P<value>"[^"]*"|[^\s;]*)'), '" '
+        )
 
-    genes, blank = tag("gene_id"), pc.utf8_slice_codeunits(tags, 0, 0)
-    name = blank if kind == "parts" else tag("(?:gene_name|gene_symbol|gene)")
+    blank = pc.utf8_slice_codeunits(tags, 0, 0)
     if kind == "gene":
-        return {"id": genes, "parent": blank, "name": name}
-    return {"id": tag("transcript_id"), "parent": genes, "name": name}
+        return {"id": tag("gene_id"), "parent": blank, "name": tag(_SYMBOL)}
+    name = blank if kind == "parts" else tag(_SYMBOL)
+    usual = pc.extract_regex(tags, _USUAL_IDS)  # Several times quicker than the search.
+    if usual.null_count:
+        return {"id": tag("transcript_id"), "parent": tag("gene_id"), "name": name}
+    return {"id": usual.field("id"), "parent": usual.field("parent"), "name": name}
 
 
 def _gff3_names(tags: pa.Array, kind: str) -> dict[str, pa.Array]:

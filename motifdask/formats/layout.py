@@ -52,7 +52,9 @@ def _typed_columns(rows: list[list[str]]) -> dict[int, str]:
     typed = {}
     for index, column in enumerate(zip(*(row[:_JUDGED_COLUMNS] for row in rows), strict=True)):
         seen = Counter(_kind(cell) for cell in column if cell.lower() not in MISSING)
-        typed |= {index: kind for kind in ("number", "dna") if seen[kind] > 0.6 * seen.total()}
+        for kind in ("number", "dna"):
+            if seen[kind] > 0.6 * seen.total():
+                typed[index] = kind
     return typed
 
 

@@ -70,8 +70,7 @@ def encode_texts(
         row = int(np.searchsorted(offsets, place, "right")) - 1
         raise refuse(row, explain_letter(letters[place]))
     if unusual := raw.translate(None, b"ACGTacgt").upper():
-        uracils = unusual.count(b"U")
-        plain = len(unusual) == uracils
-        ambiguous = 0 if plain else sum(bool(text.strip("ACGTUacgtu")) for text in texts)
-        note_letters(source, uracils, ambiguous, notes)
+        flags = raw.translate(bytes(chr(byte).upper() in AMBIGUOUS for byte in range(256)))
+        rows = np.searchsorted(offsets, np.flatnonzero(np.frombuffer(flags, bool)), "right")
+        note_letters(source, unusual.count(b"U"), len(np.unique(rows)), notes)
     return Sequences(codes, offsets)

@@ -134,7 +134,7 @@ def _twobit_batches(
 def read_chromosomes(
     genome: Source, case: Case, wanted: Callable[[str], bool]
 ) -> Iterator[tuple[str, Codes | None]]:
-    """Each chromosome's name, with its codes if it is ``wanted``. One is in memory at a time."""
+    """Each chromosome's name, with its codes if it is ``wanted``. They last until the next."""
     rest = read_blocks(genome)
     head = next(rest)
     kind = kinds.recognise(head)

@@ -102,7 +102,10 @@ def parse_table(
     if skipped := int(is_comment[numbers[0] : numbers[-1]].sum()):
         notes.append(f"{name}: skipped {skipped} comment line(s) among the rows.")
 
-    columns = _split_rows(lines.take(numbers), numbers + 1, delimiter, width, ragged, name)
+    lines = lines.take(numbers)
+    if ragged and delimiter == "\t":  # Keep the strand of the few lines that have one.
+        width = max(width, min(6, pc.max(pc.count_substring(lines, delimiter)).as_py() + 1))
+    columns = _split_rows(lines, numbers + 1, delimiter, width, ragged, name)
     columns, names = _align_header(columns, names)
     if gct:
         if len(numbers) != gct[0]:

@@ -160,11 +160,11 @@ def block_marked(words: np.ndarray, seen: np.ndarray, blocked: np.ndarray) -> No
 
 
 @kernel
-def pack_bases(codes: np.ndarray, packed: np.ndarray) -> None:
-    """Four bases to a byte, the first in the lowest bits."""
-    quads = codes[: 4 * len(packed)].view(np.uint32)
+def pack_bases(quads: np.ndarray, packed: np.ndarray) -> None:
+    """Four codes, read as a little-endian uint32, to a byte with the first in its lowest bits."""
     for index in range(len(packed)):
-        packed[index] = ((quads[index] & 0x03030303) * 0x01041040) >> 24
+        bases = np.uint32(quads[index] & np.uint32(0x03030303))
+        packed[index] = np.uint32(bases * np.uint32(0x01041040)) >> np.uint32(24)
 
 
 @kernel

@@ -44,7 +44,7 @@ class PackedGenome:
         for start in range(0, size * WORD, _PACKING_STEP):
             piece = codes[start : min(start + _PACKING_STEP, size * WORD)]
             span = slice(start // WORD, (start + len(piece)) // WORD)
-            pack_bases(piece, words[span].view(np.uint8))
+            pack_bases(piece.view(np.uint32), words[span].view(np.uint8))
             repeats[span] = np.packbits(piece & LOWER_CASE, bitorder="little").view(np.uint32)
             blocked[span] = np.packbits(piece & OTHER).view(np.uint32) != 0
         self._chromosomes[name] = words, repeats, blocked

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifdask.dna.alphabet import LOWER_CASE, OTHER
-from motifdask.dna.sequences import Sequences, cut
+from motifdask.dna.sequences import Sequences
 
 Integers = NDArray[np.int64]
 
@@ -68,9 +68,7 @@ def chromosome_key(name: str) -> str:
     return "M" if bare.upper() == "MT" else bare
 
 
-def cut_regions(codes: NDArray[np.uint8], regions: Regions) -> Sequences:
-    """Copy regions that lie inside one chromosome, each read along its own strand."""
-    sequences = cut(codes, regions.starts, regions.ends)
-    for row in np.flatnonzero(regions.reverse):
+def orient(sequences: Sequences, reverse: NDArray[np.bool_]) -> None:
+    """Turn the marked sequences into their reverse complements, in place and keeping their case."""
+    for row in np.flatnonzero(reverse):
         sequences[row][:] = _COMPLEMENT[sequences[row][::-1]]
-    return sequences

@@ -1,19 +1,22 @@
 """Cut regions from a genome in one pass, and account for every one that cannot be cut."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from motifdask.dna.sequences import Sequences
+from motifdask.dna.alphabet import Codes
+from motifdask.dna.sequences import Sequences, cut
 from motifdask.errors import InputError, listing
 from motifdask.formats.bed import RegionSet
+from motifdask.formats.faidx import IndexedChromosome, indexed_chromosomes
 from motifdask.formats.letters import Case
 from motifdask.formats.records import Records
 from motifdask.formats.sequences import read_chromosomes
 from motifdask.genome.controls import PackedGenome
-from motifdask.genome.regions import Integers, chromosome_key, cut_regions, group_rows
+from motifdask.genome.regions import Integers, chromosome_key, group_rows, orient
 from motifdask.workflows.common import PathLike
 
 ABSENT = "chromosome not in the genome"
@@ -37,11 +40,17 @@ def cut_from_genome(
     def wanted(name: str) -> bool:
         return packed is not None or any(chromosome_key(name) in c.by_key for c in cutters)
 
-    for name, codes in read_chromosomes(genome, case, wanted):
+    indexed = indexed_chromosomes(genome, case) if packed is None else None
+    chromosomes: Iterable[tuple[str, Codes | IndexedChromosome | None]] = (
+        [(each.name, each) for each in indexed]
+        if indexed
+        else read_chromosomes(genome, case, wanted)
+    )
+    for name, codes in chromosomes:
         names.append(name)
         if codes is None:
             continue
-        if packed is not None:
+        if packed is not None and isinstance(codes, np.ndarray):
             packed.add(name, codes)
         for cutter in cutters:
             for rows in cutter.cut(name, codes):
@@ -64,14 +73,17 @@ class _Cutter:
         self.found_as: dict[str, str] = {}
         self.sizes = np.full(len(regions.windows), -1)
 
-    def cut(self, chromosome: str, codes: np.ndarray) -> list[Integers]:
+    def cut(self, chromosome: str, codes: Codes | IndexedChromosome) -> list[Integers]:
         """Cut what lies on a chromosome, and return its rows. The exact name beats an alias."""
         names = self.by_key.get(chromosome_key(chromosome), [])
         names = [name for name in names if name == chromosome or name not in self.pieces]
         for name in names:
             rows = self.rows[name]
             self.sizes[rows], self.found_as[name] = len(codes), chromosome
-            self.pieces[name] = cut_regions(codes, self.regions.windows.take(rows).clip(len(codes)))
+            windows = self.regions.windows.take(rows).clip(len(codes))
+            read = codes.cut if isinstance(codes, IndexedChromosome) else partial(cut, codes)
+            self.pieces[name] = read(windows.starts, windows.ends)
+            orient(self.pieces[name], windows.reverse)
         return [self.rows[name] for name in names]
 
     def finish(self, genome: str, chromosomes: list[str], notes: list[str]) -> Records:

@@ -57,7 +57,8 @@ def test_block_boundaries_may_fall_anywhere(size):
 def test_odd_letters_and_repeated_ids_are_noted(tmp_path, form):
     rows = [("a", "ACGUUNNR"), ("a", "ACGTACGT"), ("b", "ACyTACGT")]
     text = "id,seq\n" * ("," in form) + "".join(form.format(*row) for row in rows)
-    assert strings(saved(tmp_path, text), notes := []) == ["ACGTTNNN", "ACGTACGT", "ACNTACGT"]
+    notes = []
+    assert strings(saved(tmp_path, text), notes) == ["ACGTTNNN", "ACGTACGT", "ACNTACGT"]
     for note, part in zip(
         notes, ("2 U as T", "2 record(s) hold N", "1 record(s) repeat"), strict=True
     ):

@@ -25,7 +25,9 @@ LAYOUTS = {
     "quoted": lambda frame: frame.to_csv(index=False, quoting=1),
     "decimal commas": lambda frame: frame.to_csv(index=False, sep=";", decimal=","),
     "title": lambda frame: "Table S1: levels in 2024\n\n" + frame.to_csv(index=False),
-    "padded title": lambda frame: "Table 1" + "," * (frame.shape[1] - 1) + "\n" + frame.to_csv(index=False),
+    "padded title": lambda frame: (
+        "Table 1" + "," * (frame.shape[1] - 1) + "\n" + frame.to_csv(index=False)
+    ),
     "comments": lambda frame: "# made by a script\n" + frame.to_csv(index=False),
     "R": lambda frame: frame.to_csv(index=False, sep="\t").split("\t", 1)[1],
     "R csv": lambda frame: '"",' + frame.to_csv(index=False).split(",", 1)[1],
@@ -34,7 +36,7 @@ LAYOUTS = {
     "trailing delimiter": lambda frame: frame.to_csv(index=False).replace("\n", ",\n"),
     "reversed columns": lambda frame: frame.iloc[:, ::-1].to_csv(index=False),
     "totals": lambda frame: frame.to_csv(index=False) + "Total" + ",1" * (frame.shape[1] - 1),
-}  # fmt: skip
+}
 
 
 def check(kind, source):

@@ -1,6 +1,7 @@
 """Regions on a genome, and the controls that are drawn from it. Oracle: slicing strings."""
 
 import gzip
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 
 import motifdask
 from motifdask.errors import InputError
+from motifdask.formats.faidx import indexed_chromosomes
 from motifdask.workflows.inputs import read_sets, read_with_controls
 from tests.helpers import random_dna, reverse_complement, seeded, write_fasta
 from tests.sample_files import bgzip, saved, tabbed, twobit
@@ -64,6 +66,30 @@ def test_every_kind_of_genome_in_a_read_only_folder(cut, tmp_path):
     folder.chmod(0o555)
     assert [cut(BED, genome=path)[0] for path in paths] == [EXPECTED] * 4
     assert sorted(folder.iterdir()) == paths
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_an_index_is_used_only_if_it_fits(cut, tmp_path, end):
+    def write(chromosomes, wrap):
+        text, index = "", ""
+        for name, bases in chromosomes.items():
+            text += f">{name} described{end}"
+            index += f"{name}\t{len(bases)}\t{len(text)}\t{wrap}\t{wrap + len(end)}\n"
+            text += "".join(bases[i : i + wrap] + end for i in range(0, len(bases), wrap))
+        return saved(tmp_path, text, "indexed.fa"), index
+
+    genome, index = write(GENOME, 50)
+    saved(tmp_path, index, "indexed.fa.fai")
+    assert [each.name for each in indexed_chromosomes(genome, "ignore")] == list(GENOME)
+    last = "chrM\t1900\t2000\tx\t0\t-\n"
+    expected = [*EXPECTED, reverse_complement(GENOME["chrM"][1900:])]
+    assert cut(BED + last, genome=genome, stranded=True)[0] == expected
+    longer, shorter = GENOME | {"chr9": "ACGT"}, GENOME | {"chrM": GENOME["chrM"][:-1]}
+    swapped = {name: GENOME[name] for name in ("chr2", "chr1", "chrM")}
+    for chromosomes, wrap in ((GENOME, 51), (longer, 50), (shorter, 50), (swapped, 50)):
+        write(chromosomes, wrap)
+        assert indexed_chromosomes(genome, "ignore") is None
+        assert cut(BED, genome=genome)[0] == EXPECTED
 
 
 def test_numeric_and_ucsc_names(cut, tmp_path):
@@ -169,7 +195,7 @@ def places(records):
 
 def assert_apart(spans):
     spans = sorted(spans)
-    assert all(a[0] != b[0] or a[2] <= b[1] for a, b in zip(spans, spans[1:], strict=False))
+    assert all(a[0] != b[0] or a[2] <= b[1] for a, b in pairwise(spans))
 
 
 def test_controls_match_in_length_gc_and_repeats_and_overlap_nothing(patchy):
