@@ -45,7 +45,7 @@ def sections(run: Run) -> Iterator[Section]:
 
 
 def _words(run: Run, words: list[str]) -> pd.DataFrame:
-    ranks = [int(pack_words(encode(word))) for word in words]
+    ranks = pack_words(np.array([encode(word) for word in words]))
     # Through xarray, all the labels would be loaded first.
     values = {
         variable.name: zarr.open_array(run.folder.path(f"{WMERS.file}/{variable.name}"), mode="r")

@@ -128,14 +128,14 @@ def accepted_gain(
         masses, others = np.empty(partners[0]), np.empty(partners[0])
         unbound = bound = 0.0
         for j in range(partners[0]):
-            masses[j] = _flank_product(mass[split:], pivot, np.int64(right_words[start + j]))
-            others[j] = _flank_product(odds[split:], pivot, np.int64(right_words[start + j]))
+            masses[j] = _flank_product(mass[split:], pivot, right_words[start + j])
+            others[j] = _flank_product(odds[split:], pivot, right_words[start + j])
             if not logistic:
                 unbound += masses[j]
                 bound += masses[j] * others[j]
                 masses[j], others[j] = unbound, bound
         for i in range(len(partners)):
-            count, word = partners[i], np.int64(left_words[first + i])
+            count, word = partners[i], left_words[first + i]
             if count == 0:
                 break
             weight = mass[0, 0, pivot] * _flank_product(mass[1:split], pivot, word)
@@ -216,11 +216,11 @@ def least_ratio(
                     if h * h >= best * bound:
                         break
                     if fixed < 0:
-                        fixed = np.int64(left_words[i]) << 2 | pivot
+                        fixed = left_words[i] << 2 | pivot
                         own = _own_variance(form, 0, split, fixed)
                         bound = own + _fix_left(form, split, fixed, ceilings, cross)
                         budget -= 30
-                    word = np.int64(right_words[j])
+                    word = int(np.int64(right_words[j]))
                     if right_variances[j] == 0:
                         right_variances[j] = _own_variance(form, split, n_right, word)
                     variance = own + right_variances[j]

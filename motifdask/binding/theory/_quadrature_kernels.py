@@ -8,7 +8,10 @@ from functools import partial
 
 import numpy as np
 
-from motifdask.compiled import kernel
+from motifdask.compiled import inlined, kernel
+
+_LARGEST_FREQUENCY = 12.0  # 1 / sin(pi s) has fallen to 1e-16 there.
+_ALIASING_NATS = 32.0
 
 
 @kernel
@@ -57,23 +60,47 @@ def _advance(
         sums[b] = total
 
 
+@inlined
+def _choose_contour(mass: np.ndarray, score: np.ndarray) -> tuple[float, float]:
+    """The contour's real part, and the spacing of its nodes."""
+    tilts, sizes = np.empty(9), np.empty(9)
+    for t in range(9):
+        tilts[t] = t / 8
+    log_generating(mass, score, tilts, sizes)
+    best = 4
+    for t in range(1, 8):
+        # A contour near a pole needs more nodes, so it must earn its place.
+        if sizes[t] + 1.5 * abs(t - 4) < sizes[best] + 1.5 * abs(best - 4):
+            best = t
+    # The rule adds copies of the sigmoid, shifted by its period. Rare letters feel them most.
+    rarest = 0.0
+    for i in range(len(score)):
+        for a in range(4):
+            for b in range(4):
+                rarest = max(rarest, score[i, 0, a] - score[i, 0, b])
+    margin, tilt = _ALIASING_NATS + rarest - sizes[best], tilts[best]
+    return tilt, 2 * np.pi / max((margin + sizes[0]) / tilt, (margin + sizes[8]) / (1 - tilt))
+
+
 @kernel
 def contour_moments(
-    steps: np.ndarray,
-    weights: np.ndarray,
-    tilt: float,
-    spacing: float,
-    rule: np.ndarray,
-    first: np.ndarray,
-    second: np.ndarray,
+    mass: np.ndarray, score: np.ndarray, first: np.ndarray, second: np.ndarray
 ) -> None:
-    """Fill ``Moments`` from the nodes s = tilt + i n spacing, whose weights are ``rule``."""
-    width, nodes = len(weights), rule.shape[1]
-    factors = np.empty((width, 4, 2, nodes))
+    """Fill ``Moments`` by the trapezoid rule over the nodes s = tilt + i n spacing."""
+    tilt, spacing = _choose_contour(mass, score)
+    width, nodes = len(score), int(_LARGEST_FREQUENCY / spacing) + 1
+
+    # factors[i, b] = exp(s (weight - top)), which cannot overflow; the rule restores the tops.
+    steps, factors, tops = np.empty((width, 4, 4)), np.empty((width, 4, 2, nodes)), 0.0
     for i in range(width):
+        top = max(score[i, 0, 0], score[i, 0, 1], score[i, 0, 2], score[i, 0, 3])
+        tops += top
         for b in range(4):
-            x, y = np.exp(tilt * weights[i, b]), 0.0
-            cosine, sine = np.cos(spacing * weights[i, b]), np.sin(spacing * weights[i, b])
+            for a in range(4):
+                steps[i, a, b] = np.exp(mass[i, a, b])
+            weight = score[i, 0, b] - top
+            x, y = np.exp(tilt * weight), 0.0
+            cosine, sine = np.cos(spacing * weight), np.sin(spacing * weight)
             for n in range(nodes):
                 factors[i, b, 0, n], factors[i, b, 1, n] = x, y
                 x, y = x * cosine - y * sine, x * sine + y * cosine
@@ -81,9 +108,12 @@ def contour_moments(
     # rest[i, b] sums over the letters from position i on, given that letter i is b.
     rest, ahead = np.empty((width + 1, 4, 2, nodes)), np.empty((width + 1, 4, 2, nodes))
     step, sums = np.empty((4, 4)), np.empty(4)
-    for b in range(4):
-        for n in range(nodes):
-            rest[width, b, 0, n], rest[width, b, 1, n] = rule[0, n], rule[1, n]
+    for n in range(nodes):
+        node = complex(tilt, n * spacing)
+        # Every node but the first stands for its conjugate too.
+        rule = (spacing if n else spacing / 2) * np.exp(node * tops) / np.sin(np.pi * node)
+        for b in range(4):
+            rest[width, b, 0, n], rest[width, b, 1, n] = rule.real, rule.imag
     for i in range(width - 1, -1, -1):
         for a in range(4):
             for b in range(4):

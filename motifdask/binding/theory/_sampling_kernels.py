@@ -42,10 +42,10 @@ def draw_words(
             three = two + shares[2]
             total = three + shares[3]
             point = uniforms[k, n] * total
-            b = np.int64(point >= shares[0]) + np.int64(point >= two) + np.int64(point >= three)
-            words[k, n] = b
-            so_far[n] += score[k, a, b]
-            chances[n] = chances[n] * shares[b] / total if total > 0 else np.inf
+            drawn = np.int64(point >= shares[0]) + np.int64(point >= two) + np.int64(point >= three)
+            words[k, n] = drawn
+            so_far[n] += score[k, a, drawn]
+            chances[n] = chances[n] * shares[drawn] / total if total > 0 else np.inf
 
 
 @kernel

@@ -6,13 +6,13 @@ import numpy as np
 
 from motifdask.binding.theory.method import Method
 from motifdask.binding.theory.models import FreeEnergyModel, WeightMatrixModel, reference_word
-from motifdask.binding.theory.scores import Floats, WordScore
-from motifdask.binding.theory.variance import EXACT, variance_form
+from motifdask.binding.theory.scores import Floats, WordScore, letter_indices
+from motifdask.binding.theory.variance import EXACT
 
 _NEWTON_STEPS = 200
 _LONGEST_STEP = 4.0
 # Newton's method squares the error, so the step that follows one this short is at rounding level.
-_LAST_STEP = 1e-6
+_LAST_STEP = 1e-5
 
 
 def bound_sites(model: FreeEnergyModel, method: Method = EXACT) -> tuple[float, Floats]:
@@ -47,7 +47,7 @@ def fe_rule(model: WeightMatrixModel, method: Method = EXACT) -> WordScore:
     score = model.as_free_energy().score
     gradient, hessian = _loss_derivatives(model, score, method)
     for _ in range(_NEWTON_STEPS):
-        step = -(variance_form(hessian) @ gradient).reshape(-1, 4)
+        step = _newton_step(gradient, hessian)
         length = np.abs(step).max()
         if length < _LAST_STEP:
             return score + WordScore.additive(step)
@@ -62,6 +62,20 @@ def fe_rule(model: WeightMatrixModel, method: Method = EXACT) -> WordScore:
             step, descent = step / 2, descent / 2
         score = trial
     raise np.linalg.LinAlgError("Newton's method did not converge.")
+
+
+def _newton_step(gradient: Floats, hessian: Floats) -> Floats:
+    """The change in the (w, 4) weights. Those of the first position carry the constant."""
+    diagonal = hessian.diagonal()
+    if not diagonal.min() > 0:
+        raise np.linalg.LinAlgError("The Hessian is singular.")
+    # Each later position's commonest letter stays put, which makes the step unique.
+    free = np.ones(len(gradient), bool)
+    free[letter_indices(diagonal.reshape(-1, 4).argmax(axis=1))[1:]] = False
+    scale, step = diagonal[free] ** -0.5, np.zeros(len(gradient))
+    scaled = hessian[free][:, free] * scale * scale[:, None]
+    step[free] = -scale * np.linalg.solve(scaled, scale * gradient[free])
+    return step.reshape(-1, 4)
 
 
 def _loss_derivatives(

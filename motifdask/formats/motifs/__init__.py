@@ -15,7 +15,7 @@ from motifdask.errors import InputError
 from motifdask.formats import kinds
 from motifdask.formats.motifs import cisbp, homer, meme, plain, sites, transfac, uniprobe
 from motifdask.formats.motifs.jaspar import is_jaspar_name, read_jaspar
-from motifdask.formats.motifs.matrix import Document, Line, matrix_problem
+from motifdask.formats.motifs.matrix import Document, Line, fields, matrix_problem
 from motifdask.formats.text import decode_text, read_blocks
 
 MotifSource: TypeAlias = str | os.PathLike[str] | Motif | Iterable["MotifSource"]
@@ -107,11 +107,8 @@ def _document(path: str | os.PathLike[str]) -> Document:
         raise kinds.wrong_kind(path, head, "motifs")
     content = decode_text(b"".join([head, *blocks]), path)
     stripped = (text.strip() for text in content.splitlines())
-    lines = [
-        Line(number, text)
-        for number, text in enumerate(stripped, 1)
-        if text.strip(",; \t") and text[0] != "#"
-    ]
+    numbered = (Line(number, text) for number, text in enumerate(stripped, 1))
+    lines = [line for line in numbered if fields(line) and line.text[0] != "#"]
     return Document(str(path), Path(Path(path).name.removesuffix(".gz")).stem, lines)
 
 

@@ -25,7 +25,9 @@ def parse(document: Document) -> list[Motif]:
         if re.match(_HEADING, line.text):
             tables.append((described, [line]))
             described = {}
-        elif tables and not described and is_matrix_line(line):
+        elif tables and is_matrix_line(line):
+            if described:
+                raise document.error(line, "text parts this row from its matrix; remove the text.")
             tables[-1][1].append(line)
         else:
             key, value = re.split(r"(?<!^TF)\s+|\s+(?!Name)|$", line.text, maxsplit=1)

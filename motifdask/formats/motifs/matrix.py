@@ -72,19 +72,31 @@ def _is_base(cell: str) -> bool:
 
 def is_matrix_line(line: Line) -> bool:
     """Whether a line is meant as part of a matrix, even if one of its cells is mistyped."""
-    cells = fields(line)
+    cells = [piece for cell in fields(line) for piece in cell.split(",")]
     if len(cells) < 2:
         return False
-    numeric = [is_number(cell.replace(",", "")) or cell.upper() in _MISSING for cell in cells]
+    numeric = [is_number(cell) or cell.upper() in _MISSING for cell in cells]
     if numeric[0] or 2 * sum(numeric) > len(cells):
         return True
     return (_is_base(cells[0]) and any(numeric)) or _is_heading(cells)
 
 
+def leading_rows(lines: list[Line]) -> list[Line]:
+    """The matrix that starts the lines. Stray text inside it is kept, so as to be refused."""
+    for at, line in enumerate(lines):
+        if not is_matrix_line(line):
+            resumes = any(
+                is_number(cell) for row in lines[at + 1 : at + 2] for cell in fields(row)[:1]
+            )
+            if not resumes or "matrix" in line.text:
+                return lines[:at]
+    return lines
+
+
 def _is_heading(cells: list[str]) -> bool:
     """Whether the cells name the columns of a matrix that has a row for each position."""
     letters = cells[1:] if cells and cells[0].upper() in _POSITION_HEADINGS else cells
-    return len(letters) >= 4 and all(len(cell) == 1 and cell.isalpha() for cell in letters)
+    return len(letters) >= 3 and all(len(cell) == 1 and cell.isalpha() for cell in letters)
 
 
 def number_rows(
@@ -111,14 +123,15 @@ def number_rows(
 def _base_order(document: Document, line: Line, labels: list[str]) -> list[int]:
     """Where A, C, G and T stand among the labels."""
     letters = "".join(labels).upper()
-    if len(set(letters) - set("ACGTUN")) > 4:
+    if len(labels) == len(letters) >= 20:
         raise document.error(line, "this is a protein motif; give DNA motifs.")
     if "U" in letters:
         document.tally[RNA_NOTE] += 1
         letters = letters.replace("U", "T")
-    if sorted(letters) != list(BASES):
+    if sorted(letters) != list(BASES) or len(labels) != len(BASES):
+        shown = ", ".join(labels[:8])
         raise document.error(
-            line, f"the matrix is labelled {', '.join(labels)}; it needs A, C, G and T, once each."
+            line, f"the rows or columns must be labelled A, C, G and T, once each; got {shown}."
         )
     return [letters.index(base) for base in BASES]
 

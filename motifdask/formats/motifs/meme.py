@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +14,12 @@ from motifdask.formats.motifs.matrix import (
     Document,
     Line,
     build_motif,
-    is_matrix_line,
+    leading_rows,
     number_rows,
 )
 
 _MOTIF = r"MOTIF\s"
+_UNTITLED = "this matrix has no line 'MOTIF name' of its own; add one."
 
 
 def matches(document: Document) -> bool:
@@ -28,6 +28,11 @@ def matches(document: Document) -> bool:
 
 def parse(document: Document) -> list[Motif]:
     sections = document.sections(_MOTIF)
+    for line in document.lines:
+        if sections and line == sections[0][0]:
+            break
+        if line.text.startswith("letter-probability"):
+            raise document.error(line, _UNTITLED)
     for line, *_ in document.sections("ALPHABET")[:1]:
         alphabet = line.text.removeprefix("ALPHABET").strip("= \t").upper()
         if "PROTEIN" in alphabet or alphabet.startswith("ACDEF"):
@@ -49,7 +54,7 @@ def _parse_motif(document: Document, section: list[Line]) -> Motif:
             )
         return build_motif(document, title, names, None)
     if len(starts) > 1:
-        raise document.error(section[starts[1]], "a second matrix needs its own MOTIF line.")
+        raise document.error(section[starts[1]], _UNTITLED)
     heading = section[starts[0]]
     stated = {
         key: float(value)
@@ -61,7 +66,7 @@ def _parse_motif(document: Document, section: list[Line]) -> Motif:
         raise document.error(
             heading, f"the alphabet has {stated['alength']:g} letters, as in protein; DNA has 4."
         )
-    rows = list(takewhile(is_matrix_line, section[starts[0] + 1 :]))
+    rows = leading_rows(section[starts[0] + 1 :])
     if rows and stated.get("w", len(rows)) != len(rows):
         raise document.error(
             heading,

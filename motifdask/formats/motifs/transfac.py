@@ -1,15 +1,15 @@
 """TRANSFAC records: two-letter tags, a matrix under P0, and // at the end."""
 
 import re
-from itertools import groupby, takewhile
+from itertools import groupby
 
 from motifdask.dna.motif import Motif
 from motifdask.formats.motifs.matrix import (
     Document,
     Line,
     build_motif,
-    is_matrix_line,
     labelled_matrix,
+    leading_rows,
 )
 
 _HEADING = r"P[0O]\s+[A-Za-z]\s"
@@ -34,7 +34,7 @@ def _parse_record(document: Document, record: list[Line]) -> Motif | None:
         raise document.error(record[starts[1]], "a second matrix; end each motif with a // line.")
     matrix = None
     if starts:
-        rows = takewhile(is_matrix_line, record[starts[0] + 1 :])
+        rows = leading_rows(record[starts[0] + 1 :])
         matrix = labelled_matrix(document, [record[starts[0]], *rows])
     motif_id = tags.get("AC") or tags.get("ID") or document.stem
     name = tags.get("NA") or tags.get("ID", "")
