@@ -11,7 +11,7 @@ from motifdask.dna.alphabet import OTHER
 from motifdask.dna.sequences import Sequences
 from motifdask.dna.shuffle import dinucleotide_shuffle
 from motifdask.motifs.enrichment import log_enrichment
-from motifdask.motifs.novelty import is_composition, is_duplicate
+from motifdask.motifs.novelty import is_composition, is_duplicate, log_rate_ratio
 from motifdask.motifs.refinement import Candidate, assess, polish, refine, sprout
 from motifdask.motifs.sample import Sample
 from motifdask.motifs.seeds import find_seeds
@@ -20,7 +20,8 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.integer]
 
 MAX_BASES = 6_000_000
-HELD_OUT_P = 0.005
+HELD_OUT_P = 0.01
+_FEW_POSITIVES = 300
 _SEEDS_TRIED = 4
 _TRIAL_STEPS = 2
 _STEPS = 20
@@ -62,9 +63,10 @@ class Discovery(NamedTuple):
     evidence: float
 
 
-def held_out_folds(fold: Integers, folds: int) -> NDArray[np.bool_]:
-    """The rows of the first folds: as near a fifth of all rows as the folds allow."""
-    return fold < max(1, round(folds / 5))
+def held_out_folds(fold: Integers, folds: int, label: Integers) -> NDArray[np.bool_]:
+    """The rows of the first folds: about a fifth, or a third if a fifth could confirm little."""
+    share = 1 / 5 if label.sum() >= _FEW_POSITIVES else 1 / 3
+    return fold < max(1, round(folds * share))
 
 
 def find_motifs(examples: Examples, max_motifs: int, seed: int) -> list[Discovery]:
@@ -88,11 +90,17 @@ def find_motifs(examples: Examples, max_motifs: int, seed: int) -> list[Discover
         test = examples.sample(held_out)
         has_site = test.best_sites(candidate.weights).scores >= candidate.cut.threshold
         log_p = log_enrichment(has_site[None], test.label, test.stratum)[0]
+        enrichment = min(
+            log_rate_ratio(training, candidate.sites.scores >= candidate.cut.threshold),
+            log_rate_ratio(test, has_site),
+        )
         erased = _erase(examples, candidate, seed)
         training = erased.sample(~held_out)
         if log_p > np.log(HELD_OUT_P):
             failures += 1
-        elif is_composition(candidate, training, examples.has_shuffles) or any(
+        elif is_composition(
+            candidate.probabilities, enrichment, training, examples.has_shuffles
+        ) or any(
             is_duplicate(candidate.probabilities, earlier, examples.both_strands)
             for earlier in passed
         ):

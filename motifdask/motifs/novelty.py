@@ -4,7 +4,6 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from motifdask.motifs.refinement import Candidate
 from motifdask.motifs.sample import Sample
 
 Floats = NDArray[np.float64]
@@ -46,35 +45,42 @@ def is_duplicate(new: Floats, old: Floats, both_strands: bool) -> bool:
     return bool(long_piece or variant or cosine.max() > _DUPLICATE_COSINE)
 
 
-def is_composition(candidate: Candidate, rest: Sample, shuffled_controls: bool) -> bool:
+def is_composition(
+    probabilities: Floats, enrichment: float, rest: Sample, shuffled_controls: bool
+) -> bool:
     """Whether all columns ask for the same letters, or trinucleotides explain the enrichment.
 
-    ``rest`` holds the rows on which the candidate was grown, with its sites erased. A second-order
-    Markov chain is fitted to each class. They explain the enrichment if they predict at least half
-    of it, on a log scale, or leave no more than any genome shows against its shuffles.
+    ``enrichment`` is a ``log_rate_ratio``, and ``rest`` has the matrix's sites erased. A
+    second-order Markov chain is fitted to each class. They explain the enrichment if they predict
+    at least half of it, or leave no more than any genome shows against its shuffles.
     """
-    centred = candidate.probabilities - 0.25
+    centred = probabilities - 0.25
     common = np.linalg.norm(centred, axis=1) @ centred
     common /= np.linalg.norm(common) + 1e-12
     own = centred - np.outer(np.maximum(centred @ common, 0), common)
     if np.linalg.norm(own, axis=1).max() < _DISTINCT_COLUMN:
         return True
 
-    has_site = candidate.sites.scores >= candidate.cut.threshold
     triplets, lengths = rest.quartets[: rest.starts[-1]] // 5, np.diff(rest.starts)
-    seen, predicted = [], []
+    rates = []
     for weights in (rest.label, rest.control_odds):
-        share = (weights[has_site].sum() + 0.5) / (weights.sum() + 1)
-        seen.append(np.log(-np.log1p(-share)))
         counts = np.bincount(triplets, np.repeat(weights, lengths), 125).reshape(5, 5, 5)
         counts = counts[:4, :4, :4] + 1
         if rest.both_strands:
             counts = counts + counts[::-1, ::-1, ::-1].T
-        mean_length = np.average(lengths, weights=weights)
-        predicted.append(np.log(mean_length * _chance(candidate.probabilities, counts)))
-    enrichment, explained = seen[0] - seen[1], predicted[0] - predicted[1]
+        rates.append(np.average(lengths, weights=weights) * _chance(probabilities, counts))
+    explained = np.log(rates[0] / rates[1])
     floor = np.log(_SHUFFLE_BIAS) if shuffled_controls else 0
     return bool(enrichment - explained < max(explained, floor))
+
+
+def log_rate_ratio(sample: Sample, has_site: NDArray[np.bool_]) -> float:
+    """ln of the Poisson rate of sites in the positives over that in controls of their strata."""
+    positives, controls = (
+        np.log1p(-(weights[has_site].sum() + 0.5) / (weights.sum() + 1))
+        for weights in (sample.label, sample.control_odds)
+    )
+    return float(np.log(positives / controls))
 
 
 def _chance(probabilities: Floats, triplets: Floats) -> float:

@@ -82,7 +82,7 @@ def choose_examples(plan: Plan, layout: Layout, strata: Strata) -> Examples:
         classes.sequences.take(rows),
         layout.label[chosen],
         stratum[chosen],
-        held_out_folds(layout.fold[chosen], plan.settings.folds),
+        held_out_folds(layout.fold[chosen], plan.settings.folds, layout.label[chosen]),
         place[classes.shuffled_from[rows]],
         plan.settings.strand == "both",
     )
