@@ -21,6 +21,7 @@ def build_app(chosen: str) -> App:
         help=_PURPOSE,
         version=__version__,
         help_format="plaintext",
+        suppress_keyboard_interrupt=False,
         result_action="return_value",
         default_parameter=Parameter(negative=(), allow_leading_hyphen=False),
     )

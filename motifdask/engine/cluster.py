@@ -15,6 +15,7 @@ import dask
 from dask.delayed import Delayed
 from distributed import Client, Future, KilledWorker
 from distributed.comm import CommClosedError
+from distributed.utils import silence_logging_cmgr
 
 from motifdask.engine.folder import Folder
 from motifdask.engine.guard import UNFIT, guarded_graph, worker_check
@@ -108,7 +109,8 @@ def connect_cluster(scheduler: Client | str | os.PathLike[str]) -> Iterator[Clus
             "scheduler must be threads, processes, sync, an address such as tls://host:8786, "
             f"or a scheduler file that exists; got {name!r}."
         )
-    with _client_log_silenced():
+    # The client logs a traceback for failures that end here in one message.
+    with silence_logging_cmgr(logging.CRITICAL):
         try:
             client = Client(**where, set_as_default=False)
         except Exception as error:  # Sockets, TLS and address parsing each have their own kinds.
@@ -118,15 +120,3 @@ def connect_cluster(scheduler: Client | str | os.PathLike[str]) -> Iterator[Clus
             ) from None
         with client:
             yield ClusterScheduler(client)
-
-
-@contextmanager
-def _client_log_silenced() -> Iterator[None]:
-    """The client logs a traceback for failures that end here in one message."""
-    logger = logging.getLogger("distributed")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)

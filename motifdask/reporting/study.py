@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 from urllib.parse import quote
 
 import numpy as np
@@ -42,18 +43,22 @@ def _sections(study: Study) -> Iterator[Section]:
     entries = study.record["runs"]
     if study.failures:
         rows = [{"run": label_of(entry), "cause": entry["error"]} for entry in study.failures]
-        yield Section("Runs that did not finish", [table(pd.DataFrame(rows))])
+        yield Section("Runs that did not finish", [_table(rows)])
     searches = [entry for entry in entries if "motifs.parquet" in entry["outputs"]]
     motifs = {entry["path"]: list(_motifs(study, entry)) for entry in searches}
     done = [entry for entry in entries if entry["status"] == "complete"]
     for step, group in groupby(done, lambda entry: entry["step"]):
         rows = [_row(entry, motifs.get(entry["path"])) for entry in group]
-        yield Section(step, [table(pd.DataFrame(rows))])
+        yield Section(step, [_table(rows)])
     if searches:
         yield from _shared_motifs([motif for found in motifs.values() for motif in found])
         yield from _shared_words(study, searches)
     if study.record["credits"]:
         yield Section("Data", study.record["credits"])
+
+
+def _table(rows: list[dict[str, Any]]) -> Markup:
+    return table(pd.DataFrame(rows, dtype=object))  # As pandas' strings, links would become text.
 
 
 def _link(entry: Entry, text: str) -> Markup:
@@ -148,9 +153,9 @@ def _where(places: Iterable[Markup]) -> dict[str, int | Markup]:
     return {"runs": len(distinct), "found in": Markup(", ").join(distinct)}
 
 
-def _shared(kind: str, about: str, rows: list[dict]) -> Section:
+def _shared(kind: str, about: str, rows: list[dict[str, Any]]) -> Section:
     shared = sorted((row for row in rows if row["runs"] > 1), key=lambda row: -row["runs"])
-    found = table(pd.DataFrame(shared[:_ROWS_SHOWN])) if shared else "None was found twice."
+    found = _table(shared[:_ROWS_SHOWN]) if shared else "None was found twice."
     if len(shared) > _ROWS_SHOWN:
         about += f" These are the {_ROWS_SHOWN} most widespread of {len(shared):,}."
     return Section(f"{kind} that runs share", [about, found])

@@ -35,7 +35,8 @@ def _escaped(character: str) -> str:
     return "%2E" if character == "." else quote(character, safe="").replace("~", "%7E")
 
 
-def list_members(each: Any, catalog: dict[str, DataSet], study: Folder) -> list[Member]:
+def list_members(each: Any, catalog: dict[str, DataSet], outputs: tuple[str, ...]) -> list[Member]:
+    """``outputs`` are the steps' folders, whose files a pattern must not pick up on a rerun."""
     if isinstance(each, dict):
         members = [Member(name, options=options) for name, options in each.items()]
     elif isinstance(each, list):
@@ -46,7 +47,7 @@ def list_members(each: Any, catalog: dict[str, DataSet], study: Folder) -> list[
         members = [Member(_short_name(name, pattern), catalog[name]) for name in names]
     else:
         pattern, files = _matching_files(each)
-        outside = [file for file in files if not file.startswith(f"{study.url}/")]
+        outside = [file for file in files if not file.startswith(outputs)]
         members = [Member(_short_name(file, pattern), file) for file in outside]
     if not members:
         known = f" The catalog has {listing(catalog, 40)}." if each.startswith(CATALOGUED) else ""

@@ -11,7 +11,7 @@ from typing import Any
 
 from motifdask.engine.folder import Folder
 from motifdask.errors import InputError, listing
-from motifdask.formats.catalog import DataSet, read_catalog
+from motifdask.formats.catalog import read_catalog
 from motifdask.formats.pipeline import Pipeline, Step
 from motifdask.workflows import COMMANDS, load_command
 from motifdask.workflows.common import conform, option_types
@@ -48,7 +48,7 @@ def step_function(command: str) -> Callable[..., Any]:
 
 
 def plan_runs(pipeline: Pipeline, source: str, study: Folder) -> list[Planned]:
-    planner = _Planner(read_catalog(pipeline.catalog), study)
+    planner = _Planner(pipeline, study)
     for name, step in pipeline.steps.items():
         with _located(f"{source}, step {name}"):
             planner.add(name, step)
@@ -59,8 +59,9 @@ def plan_runs(pipeline: Pipeline, source: str, study: Folder) -> list[Planned]:
 
 
 class _Planner:
-    def __init__(self, catalog: dict[str, DataSet], study: Folder) -> None:
-        self.catalog, self.study = catalog, study
+    def __init__(self, pipeline: Pipeline, study: Folder) -> None:
+        self.catalog, self.study = read_catalog(pipeline.catalog), study
+        self.outputs = tuple(study.path(f"{step}/") for step in pipeline.steps)
         self.runs: dict[str, dict[str, Planned]] = {}
 
     def add(self, name: str, step: Step) -> None:
@@ -83,7 +84,7 @@ class _Planner:
     def _members(self, each: Any, options: dict[str, Any]) -> list[Member]:
         """A step without ``each`` has the data sets of the steps whose output it uses."""
         if each is not None and not str(each).startswith(EARLIER):
-            return list_members(each, self.catalog, self.study)
+            return list_members(each, self.catalog, self.outputs)
         for text in _texts([each, *options.values()]):
             if text.startswith(EARLIER) and "" not in (earlier := self._earlier(text)[0]):
                 return [replace(run.member, options={}) for run in earlier.values()]

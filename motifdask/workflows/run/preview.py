@@ -57,7 +57,7 @@ def _inputs(run: Planned, study: Folder) -> list[Any]:
         for source in value if isinstance(value, list) else [value]:
             if isinstance(source, DataSet) or (
                 isinstance(source, str)
-                and not source.startswith(f"{study.url}/")
+                and not source.startswith(tuple(map(study.path, run.needs)))
                 and name not in _NOT_INPUTS
                 and (is_file or (name in ("motif", "motifs", "known") and _size(source)))
             ):

@@ -1,0 +1,192 @@
+"""Every command on a TLS cluster, on a local disk and on S3, against the same on threads."""
+
+import urllib.request
+
+import fsspec
+import numpy as np
+import pandas as pd
+import pytest
+
+import motifdask
+from motifdask.engine.folder import Folder
+from motifdask.workflows import COMMANDS
+from tests.cluster.services import DEPLOY, MOTIFDASK, free_port, listening, wait_for
+from tests.helpers import assert_same_results, plant, random_dna, seeded, write_fasta
+
+PIPELINE = """
+[steps.count]
+each = "{input}/peaks*.fa"
+sequences = "{{file}}"
+k = 3
+chunk-scale = 0.0005
+
+[steps.discover]
+positives = "{input}/peaks.fa"
+k = 4
+permutations = 50
+folds = 2
+max-motifs = 1
+known = "jaspar:MA0004.1"
+
+[steps.predict]
+run = "step:discover"
+sequences = "{input}/peaks.fa"
+
+[steps.scan]
+motifs = "step:discover"
+sequences = "{input}/peaks.fa"
+p = 1e-3
+
+[steps.compare]
+peaks = "{input}/peaks.fa"
+motif = "jaspar:MA0004.1"
+train = 20
+replicates = 3
+odds = 10
+
+[steps.survey]
+motifs = "jaspar:MA0004.1"
+odds = 200
+
+[steps.enumerate]
+motif = "jaspar:MA0004.1"
+
+[steps.influence]
+series = "{input}/series.csv"
+permutations = 19
+
+[steps.promoters]
+annotation = "{input}/genes.gtf"
+genome = "{input}/genome.fa"
+upstream = 60
+downstream = 20
+
+[steps.tissues]
+expression = "{input}/expression.csv"
+promoters = "step:promoters"
+tissue = "t0"
+k = 3
+permutations = 50
+folds = 2
+max-motifs = 0
+known = "none"
+"""
+
+
+def write_pipeline(folder, source):
+    file = folder / "every.toml"
+    file.write_text(PIPELINE.format(input=source))
+    return file
+
+
+@pytest.fixture(scope="module")
+def inputs(tmp_path_factory):
+    folder, rng = tmp_path_factory.mktemp("input"), seeded()
+    write_fasta(folder / "peaks.fa", plant(rng, random_dna(rng, 200, 60), "GCCACGTGAC", 0.8))
+    write_fasta(folder / "genome.fa", {"chr1": random_dna(rng, 1, 30_200)[0]})
+    genes = [f"g{number}" for number in range(300)]
+    (folder / "genes.gtf").write_text(
+        "".join(
+            f"chr1\tx\texon\t{100 * n + 100}\t{100 * n + 130}\t.\t+\t.\t"
+            f'gene_id "{gene}"; transcript_id "{gene}.1";\n'
+            for n, gene in enumerate(genes)
+        )
+    )
+    levels = rng.uniform(9, 11, (300, 6))
+    levels[:40] = levels[40:80, 0] = 900
+    expression = pd.DataFrame(levels, pd.Index(genes, name="gene"), [f"t{n}" for n in range(6)])
+    expression.to_csv(folder / "expression.csv")
+    series = pd.DataFrame(rng.normal(size=(40, 3)), pd.Index(np.arange(40), name="time"), [*"abc"])
+    series.to_csv(folder / "series.csv")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def on_threads(inputs, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("threads")
+    return motifdask.run(write_pipeline(folder, inputs), out=folder / "study", quiet=True)
+
+
+@pytest.fixture(scope="module")
+def cluster(lasting, credentials, bucket):
+    port = free_port()
+    process = lasting.start(DEPLOY / "local.sh", port, "--nworkers", 2)
+    wait_for(lambda: process.log.read_text().count("Registered to") == 2)
+    process.address, process.port = f"tls://127.0.0.1:{port}", port
+    return process
+
+
+def test_the_pipeline_holds_every_command_that_computes(on_threads):
+    assert set(on_threads.runs["command"]) == set(COMMANDS) - {"run", "demo", "report"}
+
+
+@pytest.mark.parametrize("store", ["disk", "s3"])
+def test_every_command_gives_the_same_results(on_threads, inputs, cluster, bucket, tmp_path, store):
+    out = tmp_path / "study"
+    if store == "s3":
+        fsspec.filesystem("s3").put(f"{inputs}/", f"{bucket}/input/", recursive=True)
+        inputs, out = f"{bucket}/input", f"{bucket}/study"
+    pipeline = write_pipeline(tmp_path, inputs)
+    study = motifdask.run(pipeline, out=out, scheduler=cluster.address, quiet=True)
+    for run in on_threads.runs.query("command != 'promoters'").itertuples():
+        ours = study.run(run.step, run.dataset)
+        assert_same_results(ours, on_threads.run(run.step, run.dataset))
+        assert ours.folder.exists("report.html")
+        assert ".work" not in ours.folder.names()
+    assert len({one.folder.read("promoters/promoters.fa") for one in (study, on_threads)}) == 1
+    lazy = motifdask.open_study(out).table("hits", lazy=True).compute(scheduler="sync")
+    pd.testing.assert_frame_equal(lazy, on_threads.table("hits"), check_dtype=False)
+    assert "10 have finished" in motifdask.run(pipeline, out=out, dry_run=True)
+
+
+@pytest.mark.parametrize("harm", ["rm_file", "touch"])
+def test_a_run_on_s3_is_repaired_redrawn_and_replaced(inputs, bucket, tmp_path, harm):
+    out, s3 = f"{bucket}/{harm} é", fsspec.filesystem("s3", use_listings_cache=False)
+    options = {"sequences": inputs / "peaks.fa", "k": 3, "chunk_scale": 0.0005, "quiet": True}
+    motifdask.count(out=out, **options)
+    getattr(s3, harm)(f"{out}/counts.zarr/counts/c/1/0")
+    with pytest.raises(motifdask.RunError, match="damaged"):
+        motifdask.open_run(out)
+    repaired = motifdask.count(out=out, **options)
+    assert [stage["computed"] for stage in repaired.record["stages"]] == [1]
+    assert_same_results(motifdask.open_run(out), motifdask.count(out=tmp_path / "run", **options))
+
+    s3.rm_file(f"{out}/report.html")
+    assert motifdask.report(out).folder.exists("report.html")
+    s3.pipe(f"{out}/mine.txt", b"mine")
+    replaced = motifdask.count(out=out, overwrite=True, **options | {"k": 2})
+    assert replaced.dataset("counts").sizes["kmer"] == 10
+    assert s3.cat(f"{out}/mine.txt") == b"mine"
+
+
+def test_a_second_writer_on_s3_stops_the_first(bucket):
+    folder = Folder.at(f"{bucket}/contested")
+    with folder.attempt() as first, folder.attempt() as second:
+        second.write("file", b"second")
+        with pytest.raises(motifdask.RunError, match="taken over"):
+            first.write("file", b"first")
+    assert folder.read("file") == b"second"
+
+
+def test_a_missing_bucket_is_one_message(bucket, inputs, cli):
+    code, _, err = cli("count", inputs / "peaks.fa", "-o", "s3://absent/run")
+    assert code == 1
+    assert "a bucket that exists" in err
+
+
+def test_the_local_recipe_serves_only_holders_of_the_key(cluster, inputs, processes):
+    addresses = listening(cluster)
+    assert {address.ip for address in addresses} == {"127.0.0.1"}
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    for address in addresses:
+        with pytest.raises(OSError):  # 404 from the HTTP ports, and a hang-up from the TLS ones.
+            direct.open(f"http://127.0.0.1:{address.port}/health", timeout=10)
+
+    assert processes.run(DEPLOY / "credentials.sh", "other")[0] == 0
+    code, output = processes.run(
+        *(*MOTIFDASK, "count", inputs / "peaks.fa", "-o", "run", "--scheduler", cluster.address),
+        DASK_CONFIG=processes.folder / "other",
+    )
+    assert code == 1
+    assert output.startswith("Error: Cannot reach the Dask scheduler")
+    assert "Traceback" not in output

@@ -1,0 +1,23 @@
+import re
+
+import motifdask
+
+
+def test_the_demo_finds_its_planted_motif_and_says_that_it_is_simulated(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("MOTIFDASK_DATA", raising=False)
+    code, out, _ = cli("demo")
+    assert code == 0
+    assert out.startswith("Simulated data")
+
+    folder = tmp_path / "demo-run"
+    headers = re.findall(">.*", (folder / "peaks/simulated_peaks.fa").read_text())
+    assert len(headers) == 600
+    assert all("simulated peak" in header for header in headers)
+    assert sum("no site" in header for header in headers) == 120
+    for page in ("index.html", "discover/report.html", "compare/report.html"):
+        assert "Simulated data" in (folder / page).read_text()
+
+    study = motifdask.open_study(folder)
+    assert study.table("motifs")["match_name"].tolist() == ["CTCF"]
+    assert set(study.table("cv")["model"]) == {"wm", "fe", "fe_mle"}
