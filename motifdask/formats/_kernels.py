@@ -15,6 +15,7 @@ HEADER, COMMENT, HASH, READ, PLUS, URACIL = b">;#@+U"
 SPECIAL = 0x80
 _ANY_SPECIAL = np.uint64(0x8080808080808080)
 _AMBIGUOUS = np.isin(np.arange(256), list(AMBIGUOUS.encode()))
+_intrinsic: Any = intrinsic  # Its stub counts the typing context as an argument.
 
 
 def _word_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -22,7 +23,7 @@ def _word_pointer(context: Any, builder: Any, signature: Any, arguments: Any) ->
     return builder.bitcast(builder.gep(array.data, [arguments[1]]), ir.IntType(64).as_pointer())
 
 
-@intrinsic
+@_intrinsic
 def _load8(_: Any, array: Any, index: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_word_pointer(context, builder, signature, arguments), align=1)
@@ -30,7 +31,7 @@ def _load8(_: Any, array: Any, index: Any) -> Any:
     return types.uint64(array, types.int64), build
 
 
-@intrinsic
+@_intrinsic
 def _store8(_: Any, array: Any, index: Any, value: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.store(arguments[2], _word_pointer(context, builder, signature, arguments), align=1)
@@ -39,7 +40,7 @@ def _store8(_: Any, array: Any, index: Any, value: Any) -> Any:
     return types.void(array, types.int64, types.uint64), build
 
 
-@intrinsic
+@_intrinsic
 def _trailing_zeros(_: Any, value: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 1))

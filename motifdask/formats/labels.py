@@ -1,11 +1,13 @@
 """Tables that name things: sequences with labels, ids with labels, samples, and gene lists."""
 
+import re
+import unicodedata
 from typing import Any
 
 import numpy as np
 
 from motifdask.errors import InputError
-from motifdask.formats.cells import Table, column_key
+from motifdask.formats.cells import NUMBER, Table, column_key
 from motifdask.formats.letters import Case, encode_texts
 from motifdask.formats.records import Records
 from motifdask.formats.table import read_table
@@ -18,13 +20,29 @@ GENE_NAMES = (
 _ID_NAMES = ("id", "name", "sequence_id", "seq_id", "event_id", "peak", "peak_id", *GENE_NAMES)
 _LABEL_NAMES = ("label", "labels", "class", "bound", "target", "y", "category", "group", "tissue")
 _NEVER_LABELS = {"chr", "chrom", "chromosome", "strand", "fold", "foldid", "split", "length"}
-_YES = {"1", "+1", "1.0", "true", "yes", "pos", "positive", "bound", "foreground"}
-_NO = {"0", "-1", "0.0", "-1.0", "false", "no", "neg", "negative", "unbound", "background"}
+_YES = {"+", "true", "yes", "pos", "positive", "bound", "foreground"}
+_NO = {"-", "false", "no", "neg", "negative", "unbound", "background"}
 
 
 def as_binary(label: str) -> int | None:
     """1 or 0 for labels such as 1, -1, yes and negative; None for the name of a class."""
+    if re.fullmatch(NUMBER, label):
+        return {1.0: 1, 0.0: 0, -1.0: 0}.get(float(label.replace("\N{MINUS SIGN}", "-")))
     return 1 if label.lower() in _YES else 0 if label.lower() in _NO else None
+
+
+def _class_names(table: Table, column: int) -> list[str]:
+    """A column of classes. "Liver" beside "liver" would silently split one in two."""
+    names = table.text(column)
+    seen: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if key and seen.setdefault(key, name) != name:
+            raise table.error(
+                names.index(name),
+                f"{name!r} is nearly {seen[key]!r}. Spell them alike, or name them apart.",
+            )
+    return names
 
 
 def sequence_column(table: Table) -> int | None:
@@ -51,7 +69,7 @@ def parse_sequence_table(
         others = (index for index in range(table.width) if index not in {column, label, *numeric})
         name = next((index for index in others if _distinct(table, index) == len(table)), None)
     ids = list(map(str, range(len(table)))) if name is None else table.text(name)
-    return Records(ids, sequences, ids, None if label is None else table.text(label))
+    return Records(ids, sequences, ids, None if label is None else _class_names(table, label))
 
 
 def _distinct(table: Table, column: int) -> int:
@@ -67,7 +85,8 @@ def _guess_label_column(table: Table, sequences: int, notes: list[str]) -> int |
         and _distinct(table, index) <= max(2, len(table) // 2)
         and not (table.header and column_key(table.header[index]) in _NEVER_LABELS)
     }
-    binary = [i for i, seen in values.items() if seen and None not in map(as_binary, seen)]
+    values = {index: seen for index, seen in values.items() if not {*seen} <= {*"+-."}}  # Strands.
+    binary = [i for i, seen in values.items() if None not in map(as_binary, seen)]
     found = binary or [index for index, seen in values.items() if 1 < len(seen) < len(table)]
     if len(found) > 1:
         raise InputError(
@@ -93,7 +112,9 @@ def _read_pairs(
     key = rest.pop(0) if key is None else key
     value = rest.pop(0) if value is None else value
     pairs: dict[str, str] = {}
-    for row, (name, given) in enumerate(zip(table.text(key), table.text(value), strict=True)):
+    for row, (name, given) in enumerate(
+        zip(table.text(key), _class_names(table, value), strict=True)
+    ):
         if pairs.setdefault(name, given) != given:
             raise table.error(
                 row,

@@ -43,7 +43,7 @@ def apply_case(codes: Codes, case: Case) -> Codes:
     """Codes that were read with ``keep``, as if they had been read with ``case``."""
     keep, put = CASE_BITS[case]
     table = np.arange(LOWER_CASE, dtype=np.uint8)
-    return np.concatenate([table, table & keep | put])[codes]
+    return np.concatenate([table, table & keep | put], dtype=np.uint8)[codes]
 
 
 def encode_texts(

@@ -19,7 +19,7 @@ from motifdask.errors import InputError
 from motifdask.formats import kinds
 from motifdask.formats.cells import Table
 from motifdask.formats.layout import find_delimiter, find_header, split_line, usual_width
-from motifdask.formats.text import Source, decode_text, read_blocks
+from motifdask.formats.text import decode_text, read_blocks
 
 _SAMPLE_LINES = 60
 _BLANK = r'^[\s\x{a0},;"]*$'
@@ -28,7 +28,7 @@ _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 
 
 def read_table(
-    source: Source | Any,
+    source: Any,
     notes: list[str],
     *,
     header: bool | Collection[str] = (),
@@ -130,27 +130,31 @@ def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
 
 
 def _workbook_text(data: bytes, name: str, notes: list[str]) -> str:
-    """The first sheet that has cells, as tab-separated text with the sheet's row numbers."""
+    """The first sheet with a table, else the longest, as text whose lines are its rows."""
     import openpyxl
 
     out = io.StringIO()
     writer = csv.writer(out, delimiter="\t", lineterminator="\n")
     try:
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        sheets = {}
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # Some programs state a wrong size, which would cut the table.
-            rows = list(sheet.iter_rows(values_only=True))
-            if any(cell is not None for row in rows for cell in row):
+            sheets[sheet.title] = rows = list(sheet.iter_rows(values_only=True))
+            if sum(len(row) - row.count(None) > 1 for row in rows) > 1:
+                title = sheet.title
                 break
+        else:
+            title = max(sheets, key=lambda each: len(sheets[each]))
     except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise.
         raise InputError(
             f"{name} is a zip archive but no readable xlsx workbook ({error}). "
             "Unpack it, or save the table as CSV."
         ) from None
     if len(book.worksheets) > 1:
-        notes.append(f"{name}: read sheet {sheet.title!r}, of {len(book.worksheets)} sheets.")
-    width = max(map(len, rows), default=0)
-    for row in rows:
+        notes.append(f"{name}: read sheet {title!r}, of {len(book.worksheets)} sheets.")
+    width = max(map(len, sheets[title]), default=0)
+    for row in sheets[title]:
         cells = ["" if cell is None else " ".join(str(cell).split()) for cell in row]
         writer.writerow(cells + [""] * (width + 1 - len(cells)))
     return out.getvalue()

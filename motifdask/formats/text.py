@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from xopen import xopen
 
@@ -58,7 +58,9 @@ def _refuse_unfinished_bgzip(raw: BinaryIO) -> None:
 
 def read_blocks(source: Source, size: int = BLOCK_BYTES) -> Iterator[bytes]:
     """The file's content, in blocks. Empty files and stand-ins for a download are refused."""
-    from isal.igzip_lib import IsalError
+    from isal import igzip_lib
+
+    isal_error: Any = igzip_lib.IsalError
 
     try:
         with _open(source) as stream:
@@ -73,7 +75,7 @@ def read_blocks(source: Source, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         raise InputError(f"{source} is a folder; give a file.") from None
     except PermissionError:
         raise InputError(f"{source}: you may not read this file.") from None
-    except (EOFError, OSError, IsalError, zlib.error, lzma.LZMAError) as error:
+    except (EOFError, OSError, isal_error, zlib.error, lzma.LZMAError) as error:
         raise InputError(
             f"{source} is truncated or damaged ({error}). Download or copy it again."
         ) from None

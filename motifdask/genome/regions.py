@@ -70,5 +70,5 @@ def chromosome_key(name: str) -> str:
 
 def orient(sequences: Sequences, reverse: NDArray[np.bool_]) -> None:
     """Turn the marked sequences into their reverse complements, in place and keeping their case."""
-    for row in np.flatnonzero(reverse):
+    for row in np.flatnonzero(reverse).tolist():
         sequences[row][:] = _COMPLEMENT[sequences[row][::-1]]

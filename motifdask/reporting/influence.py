@@ -22,17 +22,18 @@ def sections(run: Run) -> Iterator[Section]:
     top = near.sort_values(order, ascending=[True, True, False], kind="stable").head(_SHOWN)
     back = pairs.loc[
         pairs["source"].isin(top["target"]) & pairs["target"].isin(top["source"]),
-        ["target", "source", "transfer"],
-    ].set_axis(["source", "target", "transfer back"], axis=1)
+        ["target", "source", "transfer_p"],
+    ].set_axis(["source", "target", "p backwards"], axis=1)
     top = top.merge(back, how="left")
-    shown = ["source", "target", "transfer", "transfer back", "transfer_p", "transfer_q"]
+    shown = ["source", "target", "transfer", "transfer_p", "transfer_q", "p backwards"]
     yield Section(
         "Strongest pairs",
         [
             _design(run),
             "Transfer is what the source's previous value says of the target's next, beyond the "
-            "target's own previous value. A driver has more transfer to its target than comes "
-            "back. A third gene that drives both can give the same sign.",
+            "target's own previous value. Trends and short series inflate it, so read its p: a "
+            "driver has a small p forwards and not backwards. A third gene that drives both, one "
+            "sooner than the other, looks the same.",
             table(top[[*shown, "dti", "dti_rho", "dti_p", "dti_q"]]),
         ],
     )
@@ -43,7 +44,7 @@ def sections(run: Run) -> Iterator[Section]:
             figure(
                 partial(_draw_nulls, null, real.loc[pair]),
                 f"{pair[0]} to {pair[1]}: the cumulative distribution over {len(null):,} "
-                "surrogates of the source, and the real value (Rao's figure 8).",
+                "surrogates of the source, and the real value in red (Rao's figure 8).",
                 size=(7.5, 2.4),
                 columns=2,
             )
@@ -75,12 +76,12 @@ def _draw_nulls(null: pd.DataFrame, real: pd.Series, panels: Any) -> None:
     shares = np.linspace(0, 1, min(len(null), 500))
     for axes, (column, name) in zip(panels, _NAMES.items(), strict=True):
         values = np.quantile(null[column], shares, method="inverted_cdf")
-        axes.step(values, shares, where="post", color=BLUE, label="null")
-        axes.axvline(real[column], color=RED, label=f"real, p = {real[f'{column}_p']:.2g}")
+        axes.step(values, shares, where="post", color=BLUE)
+        axes.axvline(real[column], color=RED)
+        axes.set_title(f"p = {real[f'{column}_p']:.2g}", loc="right", color=RED, size=9)
         axes.set_xlabel(
             literal(f"{name}, {real.name[0]} \N{RIGHTWARDS ARROW} {real.name[1]} (nats)")
         )
-        axes.legend(loc="lower center")
     panels[0].set_ylabel("cumulative share")
 
 

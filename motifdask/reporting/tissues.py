@@ -14,7 +14,7 @@ from motifdask.reporting.page import Section, side_by_side, table
 
 _LEVEL = 0.05
 _HEAT_COLUMNS = 48
-_SHARED_ROWS = 15
+_SHARED_ROWS = 10
 _DETAILED_TISSUES = 3
 
 
@@ -68,30 +68,29 @@ def _genes(run: Run) -> Section:
 def _overview(run: Run, words: pd.DataFrame) -> Section:
     best = words[words["rank"] == 1].set_index("contrast")
     labels = run.table("sequences", columns=["contrast", "label", "used"])
+    first = run.table("motifs").query("rank == 1").set_index("contrast")
+    areas = pd.DataFrame(run.details["auroc"]).T
     rows = pd.DataFrame(
         {
-            "positives tested": labels[labels["used"]].groupby("contrast")["label"].sum(),
-            "words at FWER 5%": (words["fwer"] <= _LEVEL).groupby(words["contrast"]).sum(),
-            "best word": best["kmer"],
-            "log2 enrichment": best["enrichment"],
-            "FWER": best["fwer"],
+            "genes tested": labels[labels["used"]].groupby("contrast")["label"].sum(),
+            "words passing": (words["fwer"] <= _LEVEL).groupby(words["contrast"]).sum(),
+            "best word": best["kmer"] + np.where(best["enrichment"] < 0, " (depleted)", ""),
+            "best motif": first["consensus"],
+            "like": first["match_name"],
+            "AUROC": areas["gapped"],
+            "by composition": areas["composition"],
         }
     )
-    if "motifs" in run.tables:
-        motifs = run.table("motifs")
-        first = motifs[motifs["rank"] == 1].set_index("contrast")
-        rows["best motif"], rows["its p"] = first["consensus"], first["p"]
-        rows["like"] = first["match_name"]
-    areas = pd.DataFrame(run.details["auroc"]).T.add_prefix("AUROC ")
-    formats = dict.fromkeys(areas, ".2f") | {"log2 enrichment": "+.2f", "positives tested": ",.0f"}
+    formats = {"genes tested": ",.0f", "AUROC": ".2f", "by composition": ".2f"}
     return Section(
         "Tissues",
         [
             "The promoters of each tissue's specific genes are set against those of the broad "
             "genes. So a word that marks the broad genes shows as depleted in most tissues, and "
-            "says nothing of any one. Error rates hold within each tissue. For a tissue's nulls, "
-            "logos and curves, run again with --tissue.",
-            table(rows.join(areas).rename_axis("tissue").reset_index(), formats),
+            "says nothing of any one. Words pass at an FWER of 5% within each tissue. The AUROC "
+            "is the gapped k-mer model's, held out. For a tissue's nulls, logos and curves, run "
+            "again with --tissue.",
+            table(rows.rename_axis("tissue").reset_index(), formats),
         ],
     )
 
@@ -150,14 +149,10 @@ def _shared(run: Run, words: pd.DataFrame) -> Section:
         "enriched word": passed[passed["enrichment"] > 0].set_index("kmer"),
         "depleted word": passed[passed["enrichment"] < 0].set_index("kmer"),
     }
-    if "known" in run.tables:
-        found["known motif"] = run.table("known").query(f"q <= {_LEVEL}").set_index("name")
-    if "motifs" in run.tables:
-        motifs = run.table("motifs").query(f"p <= {_LEVEL}")
-        names = motifs["match_name"].fillna("")
-        found["new motif, by its match"] = motifs.set_index(
-            names.mask(names == "", motifs["consensus"])
-        )
+    found["known motif"] = run.table("known").query(f"q <= {_LEVEL}").set_index("name")
+    motifs = run.table("motifs")
+    names = motifs["match_name"].fillna(motifs["consensus"])
+    found["new motif, by its match"] = motifs.set_index(names)
     blocks = []
     for kind, rows in found.items():
         tissues = rows["contrast"].groupby(level=0).agg(lambda names: ", ".join(sorted(set(names))))

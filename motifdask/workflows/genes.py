@@ -121,7 +121,7 @@ def join_ids(
         )
     if by_symbol:
         notes.append(f"{source}: {by_symbol:,} id(s) matched {called} by gene name.")
-    if missing := [wanted[index] for index in np.flatnonzero(rows < 0)]:
+    if missing := [wanted[index] for index in np.flatnonzero(rows < 0).tolist()]:
         notes.append(
             f"{source}: {len(missing):,} of {len(wanted):,} ids match no sequence in {called} "
             f"({listing(missing)})."

@@ -68,6 +68,14 @@ def test_workbooks_and_frames(tmp_path, kind):
         check(kind, source)
 
 
+def test_a_cover_sheet_is_passed_over(tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"Read me": ["FPKM"]}).to_excel(book, sheet_name="about", index=False)
+        FRAMES["expression"].to_excel(book, sheet_name="data", index=False)
+    assert read_table(tmp_path / "book.xlsx", notes := []).text(0) == IDS
+    assert "sheet 'data', of 2" in notes[0]
+
+
 def test_gct(tmp_path):
     rows = FRAMES["expression"].copy()
     rows.insert(1, "Description", [7, 8, 9, 10])
@@ -186,5 +194,7 @@ def test_labels_and_gene_lists_need_no_header(tmp_path):
     assert read_labels({"a": 1, "b": 0}, []) == {"a": "1", "b": "0"}
     for text in ("a\nb\nc\n", "Gene\na\nb\nb\nc\n", "a, b, c", "p,gene\n0.1,a\n0.2,b\n0.3,c\n"):
         assert read_gene_list(saved(tmp_path, text), []) == ["a", "b", "c"]
+    with pytest.raises(InputError, match="line 2: 'Liver' is nearly 'liver'"):
+        read_labels(saved(tmp_path, "a,liver\nb,Liver\nc,gut\n"), [])
     with pytest.raises(InputError, match="line 3: 'a' is repeated"):
         read_labels(saved(tmp_path, "a,x\nb,y\na,y\n"), [])

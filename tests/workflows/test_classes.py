@@ -55,7 +55,7 @@ def test_classes_from_a_label_table(fasta, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("yes", "no"), [("1", "0"), ("1", "-1"), ("TRUE", "FALSE"), ("pos", "neg")]
+    ("yes", "no"), [("1", "0"), ("1.0", "-1E+00"), ("TRUE", "FALSE"), ("pos", "neg")]
 )
 def test_a_table_with_binary_labels_is_one_contrast(tmp_path, yes, no):
     rows = "".join(f"{text}\t{label}\n" for text, label in zip(TEXTS, [no, yes] * 2, strict=True))

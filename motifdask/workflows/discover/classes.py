@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,7 +73,7 @@ def read_classes(arguments: ClassArguments, seed: int, notes: list[str]) -> Clas
                 "Gene lists are the classes; leave out --labels, --positive and --negative."
             )
         return _from_gene_lists(given, notes)
-    reading = {
+    reading: dict[str, Any] = {
         "genome": given.genome,
         "width": given.width,
         "mask_lowercase": given.mask_lowercase,
@@ -213,9 +214,9 @@ def _by_labels(labels: list[str]) -> list[Contrast]:
 def _by_patterns(given: ClassArguments, texts: list[str], what: str, notes: list[str]) -> Contrast:
     """A pattern is searched for in a header, and must match the whole of a label."""
 
-    def matching(pattern: str | None, option: str) -> NDArray[np.bool_] | None:
+    def matching(pattern: str | None, option: str) -> NDArray[np.bool_]:
         if pattern is None:
-            return None
+            return np.zeros(len(texts), bool)
         try:
             compiled = re.compile(pattern)
         except re.error as error:
@@ -236,9 +237,9 @@ def _by_patterns(given: ClassArguments, texts: list[str], what: str, notes: list
         matching(given.negative, "--negative"),
     )
     present = np.array([bool(text) or what == "header" for text in texts])
-    if positive is None:
-        positive = np.logical_not(negative)
-    elif negative is None:
+    if given.positive is None:
+        positive = ~negative
+    elif given.negative is None:
         negative = ~positive
     return _contrast(positive & present, negative & present, f"{what}s match", notes)
 

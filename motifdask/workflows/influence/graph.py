@@ -184,7 +184,7 @@ def _test_pairs(job: Job, shared: Shared, test: InfluenceTest, genes: list[str])
     verdict = "Strongest" if called["transfer"] else "No direction is established. Nearest"
     return (
         f"Tested {len(rows):,} ordered pair(s). At a false discovery rate of 5%, "
-        f"{called['transfer']:,} show transfer from the source's past, and {called['dti']:,} show "
+        f"{called['transfer']:,} pass by transfer from the source's past, and {called['dti']:,} by "
         f"DTI, which also counts same-time dependence.\n"
         f"{verdict}: {best['source']} -> {best['target']} (transfer {best['transfer']:.3g} nats, "
         f"p = {best['transfer_p']:.2g}, q = {best['transfer_q']:.2g})."

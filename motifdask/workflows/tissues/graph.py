@@ -20,6 +20,7 @@ from motifdask.workflows.discover.settings import Settings
 from motifdask.workflows.execution import execute, fingerprint, seed_of
 from motifdask.workflows.genes import join_ids, read_promoters
 
+_LEVEL = 0.05
 _RULE = ("fold_change", "max_tissues", "broad_share")
 _PROMOTER = ("upstream", "downstream", "mask_lowercase")
 
@@ -60,7 +61,8 @@ def run_tissues(arguments: dict[str, Any], out: PathLike, options: RunOptions) -
             return summary
         from motifdask.workflows.discover.stages import find_words
 
-        return f"{summary}\n{find_words(job, plan)}"
+        in_full = find_words(job, plan)
+        return f"{summary}\n{in_full if len(plan.layouts) == 1 else _in_brief(job.run)}"
 
     return execute(
         "tissues",
@@ -151,3 +153,23 @@ def _store_genes(job: Job, genes: Genes) -> str:
         f"Of {len(genes.ids):,} genes in {len(names):,} tissues, {calls.specific.sum():,} are "
         f"specific and {calls.broad.sum():,} broad."
     )
+
+
+def _in_brief(run: Run) -> str:
+    """A line for each tissue in which something is enriched. The report has the rest."""
+    words = run.table("kmers", columns=["contrast", "kmer", "fwer", "enrichment"])
+    enriched = words[(words["fwer"] <= _LEVEL) & (words["enrichment"] > 0)]
+    motifs = run.table("motifs", columns=["contrast", "consensus"])
+    lines, plain = [], []
+    for tissue in run.details["auroc"]:
+        found = {
+            "motifs": motifs.loc[motifs["contrast"] == tissue, "consensus"],
+            "enriched words": enriched.loc[enriched["contrast"] == tissue, "kmer"],
+        }
+        if parts := [f"{kind} {listing(names, 3)}" for kind, names in found.items() if len(names)]:
+            lines.append(f"{tissue}: {'; '.join(parts)}.")
+        else:
+            plain.append(tissue)
+    if plain:
+        lines.append(f"No motif, and no word enriched at an FWER of 5%: {listing(plain, 60)}.")
+    return "\n".join(lines)
