@@ -106,12 +106,17 @@ def _gff_loci(
         parents = transcripts["parent"].mask(transcripts["parent"] == "", transcripts["id"])
         if is_gff3:  # A transcript may be the child of another, as a miRNA is of its precursor.
             above = parents.set_axis(transcripts["id"])[~transcripts["id"].duplicated().to_numpy()]
-            parents = parents.map(above).fillna(parents).where(~parents.isin(genes["id"]), parents)
+            parents = (
+                parents.map(above)
+                .astype("str")
+                .fillna(parents)
+                .where(~parents.isin(genes["id"]), parents)
+            )
         loci = transcripts.assign(id=parents)
         loci = pd.concat([loci, genes[~_among(genes, loci, ["id"])]], ignore_index=True)
         loci = loci.groupby(_LOCUS, as_index=False, sort=False).agg(_SPAN)
         names = genes.drop_duplicates("id").set_index("id")["name"]
-        loci["name"] = loci["id"].map(names).fillna(loci["name"])
+        loci["name"] = loci["id"].map(names).astype("str").fillna(loci["name"])
     ids = loci["id"].str.replace(r"^(gene|transcript|rna)[:-]", "", regex=True)
     return loci.assign(id=ids if is_gff3 else loci["id"]).reset_index(drop=True)
 

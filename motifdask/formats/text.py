@@ -1,15 +1,13 @@
 """The one place where files are opened, decompressed and decoded."""
 
 import filecmp
-import lzma
 import os
 import sys
 import tempfile
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from xopen import xopen
 
@@ -58,9 +56,6 @@ def _refuse_unfinished_bgzip(raw: BinaryIO) -> None:
 
 def read_blocks(source: Source, size: int = BLOCK_BYTES) -> Iterator[bytes]:
     """The file's content, in blocks. Empty files and stand-ins for a download are refused."""
-    from isal import igzip_lib
-
-    isal_error: Any = igzip_lib.IsalError
 
     try:
         with _open(source) as stream:
@@ -75,7 +70,11 @@ def read_blocks(source: Source, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         raise InputError(f"{source} is a folder; give a file.") from None
     except PermissionError:
         raise InputError(f"{source}: you may not read this file.") from None
-    except (EOFError, OSError, isal_error, zlib.error, lzma.LZMAError) as error:
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # Each decompressor and file system has errors of its own.
+        if "://" in str(source) or isinstance(error, ImportError):
+            raise InputError(f"{source} cannot be read, or is truncated: {error}") from None
         raise InputError(
             f"{source} is truncated or damaged ({error}). Download or copy it again."
         ) from None

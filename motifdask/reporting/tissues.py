@@ -114,7 +114,7 @@ def _heat_map(
         image = axes.imshow(
             values, "RdBu_r", vmin=-reach, vmax=reach, aspect="auto", interpolation="none"
         )
-        axes.plot(*np.nonzero(passed.to_numpy(bool))[::-1], "k.", ms=4)
+        axes.plot(*np.nonzero(passed.to_numpy(bool))[::-1], "wo", ms=4, mec="k", mew=0.6)
         axes.set_xticks(range(len(labels)), labels, rotation=90)
         axes.set_yticks(range(len(values)), list(map(literal, values.index)))
         axes.figure.colorbar(image, label=scale, pad=0.01)

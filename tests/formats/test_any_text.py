@@ -1,5 +1,6 @@
 """What holds for a text file of any format."""
 
+import bz2
 import gzip
 import os
 
@@ -18,6 +19,7 @@ SAVINGS = {
     "no final newline": bytes.rstrip,
     "gzip": gzip.compress,
     "bgzip": bgzip,
+    "bzip2": bz2.compress,
 }
 every_format = pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
 
@@ -66,6 +68,11 @@ def test_a_file_of_another_kind_is_named(tmp_path, sample):
     other, kind = ("fasta", "a FASTA") if sample.read is SAMPLES["gtf"].read else ("gtf", "a GTF")
     with pytest.raises(InputError, match=f"looks like {kind}"):
         sample.read(saved(tmp_path, SAMPLES[other].text), [])
+
+
+def test_an_unknown_kind_of_url_is_a_message():
+    with pytest.raises(InputError, match="cannot be read"):
+        SAMPLES["fasta"].read("nothing://peaks.fa", [])
 
 
 def test_many_comment_lines_are_recognised_at_once():

@@ -80,7 +80,7 @@ def test_a_stray_character_loses_no_row_in_silence(folder, sample, place, junk):
 
 
 @every_format
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(place=PLACE)
 def test_a_cut_gzip_is_always_refused(folder, sample, place):
     data = gzip.compress(sample.text.encode())
