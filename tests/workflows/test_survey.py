@@ -6,7 +6,7 @@ import motifdask
 from motifdask import InputError, Motif
 from motifdask.engine.job import Job
 from motifdask.formats.motifs.meme import format_meme
-from tests.helpers import assert_same_results, seeded
+from tests.helpers import assert_same_results, plant, random_dna, seeded
 
 
 def random_motifs(widths):
@@ -95,6 +95,18 @@ def test_a_wide_enumeration_is_shared_out_and_resumes(tmp_path, monkeypatch):
     exact = motifdask.survey(motifs, out=tmp_path / "b", **options).table("efficiency")
     expected = exact[["motif_id", "alpha_wm", "alpha_fe", "are_logloss"]]
     assert_matches(listed.table("efficiency"), expected, ["motif_id"])
+
+
+def test_a_discover_run_gives_its_motifs(tmp_path):
+    rng = seeded()
+    peaks = plant(rng, random_dna(rng, 300, 60), "TGACGTCA", 0.7)
+    found = motifdask.discover(peaks, out=tmp_path / "a", k=4, permutations=20, known="none")
+    run = motifdask.survey(found, out=tmp_path / "b", odds=200, tables="efficiency")
+    assert (
+        run.table("efficiency")["motif_id"].tolist() == found.table("motifs")["motif_id"].tolist()
+    )
+    with pytest.raises(InputError, match="holds the motifs"):
+        motifdask.survey(found, out=found.path, overwrite=True)
 
 
 def test_command_line_with_independent_letters(tmp_path, cli):

@@ -22,7 +22,8 @@ def enumerate(
     Parameters
     ----------
     motif
-        A file of one motif, or a name such as jaspar:MA0004.1. Its width is at most 13.
+        A file of one motif, a name such as jaspar:MA0004.1, or a discover run for its first motif.
+        Its width is at most 13.
     out
         The run folder.
     odds

@@ -22,6 +22,7 @@ from motifdask.formats.backgrounds import read_background
 from motifdask.formats.motifs import read_motif
 from motifdask.workflows.common import MotifSource, PathLike, RunOptions
 from motifdask.workflows.execution import execute, fingerprint
+from motifdask.workflows.motif_runs import discovered_motifs, source_run
 
 MAX_WIDTH = 13
 # xarray holds a dimension's labels in memory.
@@ -41,7 +42,8 @@ def run_enumerate(
     options: RunOptions,
 ) -> Run:
     notes: list[str] = []
-    motif = read_motif(source, notes)
+    earlier = source_run(source, out)
+    motif = discovered_motifs(earlier, notes)[0] if earlier else read_motif(source, notes)
     if motif.width > MAX_WIDTH:
         raise InputError(
             f"Motif {motif.id} is {motif.width} wide, but enumerate stores widths up to "

@@ -30,7 +30,7 @@ def survey(
     Parameters
     ----------
     motifs
-        A motif file, a folder of them, or a name such as jaspar:vertebrates.
+        A motif file, a folder of them, a discover run, or a name such as jaspar:vertebrates.
     out
         The run folder.
     odds
@@ -62,6 +62,7 @@ def survey(
     """
     from motifdask.formats.motifs import read_motifs
     from motifdask.workflows.execution import seed_of
+    from motifdask.workflows.motif_runs import discovered_motifs, source_run
     from motifdask.workflows.survey.graph import run_survey
     from motifdask.workflows.survey.settings import Settings, choose_motifs, read_backgrounds
 
@@ -79,8 +80,8 @@ def survey(
         backgrounds=read_backgrounds(background, "limits" in tables, notes),
     )
     selection = {"sample": sample, "min_width": min_width, "max_width": max_width}
-    chosen = choose_motifs(
-        read_motifs(motifs, notes), sample, min_width, max_width, settings.seed, notes
-    )
+    earlier = source_run(motifs, out)
+    given = discovered_motifs(earlier, notes) if earlier else read_motifs(motifs, notes)
+    chosen = choose_motifs(given, sample, min_width, max_width, settings.seed, notes)
     settings.check_motifs(chosen, notes)
     return run_survey((motifs, background), chosen, settings, selection, out, options, notes)

@@ -61,7 +61,7 @@ def run_survey(
     parameters = {name: value for name, value in asdict(settings).items() if name != "backgrounds"}
     motif_source, background = sources
     inputs = {
-        "motifs": motif_fingerprint(motif_source, motifs),
+        "motifs": _motif_fingerprint(motif_source, motifs),
         "background": fingerprint(
             background if background is not None else "zhou and human",
             *(each.steps for each in settings.backgrounds),
@@ -72,7 +72,7 @@ def run_survey(
     )
 
 
-def motif_fingerprint(source: Any, motifs: Sequence[Motif]) -> dict[str, str]:
+def _motif_fingerprint(source: Any, motifs: Sequence[Motif]) -> dict[str, str]:
     names = [(motif.id, motif.name, motif.width) for motif in motifs]
     return fingerprint(source, names, np.concatenate([motif.counts for motif in motifs]))
 
