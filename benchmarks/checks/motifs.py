@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 import motifdask
-from benchmarks.chipseq import SETS, best_site_auroc, motifs_of, peaks, other_peaks
+from benchmarks.chipseq import SETS, best_site_auroc, motifs_of, other_peaks, peaks
 from benchmarks.harness import data_folder
 from benchmarks.peers.classifier import cross_validate
 from benchmarks.simulate import random_sequences

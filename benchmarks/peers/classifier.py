@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.chipseq import plan_of, other_peaks, time_program
+from benchmarks.chipseq import other_peaks, plan_of, time_program
 from benchmarks.harness import Ratio, timed
 from benchmarks.simulate import write_fasta
 from motifdask.dna.sequences import Sequences

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.chipseq import SETS, best_site_auroc, motifs_of, peaks, other_peaks, time_program
+from benchmarks.chipseq import SETS, best_site_auroc, motifs_of, other_peaks, peaks, time_program
 from benchmarks.harness import Ratio, timed
 from benchmarks.simulate import write_fasta
 from motifdask.dna.motif import Motif

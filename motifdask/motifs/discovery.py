@@ -26,7 +26,7 @@ _SEEDS_TRIED = 4
 _TRIAL_STEPS = 2
 _STEPS = 20
 _MAX_FAILURES = 2
-_MAX_DISCARDS = 6
+_MAX_DISCARDS = 15
 _RESHUFFLE_RATIO = 3
 # Any genome differs a little from its shuffles in common short words. Steer the search past them.
 _SHUFFLE_HANDICAP = 1.5
@@ -112,7 +112,16 @@ def find_motifs(examples: Examples, max_motifs: int, seed: int) -> list[Discover
             final = polish(whole, refine(whole, assess(whole, candidate.probabilities), 1))
             found.append(Discovery(final.probabilities, final.cut[0], log_p, final.cut[1]))
         examples = erased
-    return sorted(found, key=lambda motif: -motif.evidence)
+    return _distinct(found, examples.both_strands)
+
+
+def _distinct(found: list[Discovery], both_strands: bool) -> list[Discovery]:
+    """Strongest first, without those that the last fit has brought close to a stronger one."""
+    kept: list[Discovery] = []
+    for new in sorted(found, key=lambda motif: -motif.evidence):
+        if not any(is_duplicate(new.probabilities, old.probabilities, both_strands) for old in kept):
+            kept.append(new)
+    return kept
 
 
 def _grow(training: Sample) -> Candidate | None:

@@ -11,7 +11,7 @@ Floats = NDArray[np.float64]
 _DUPLICATE_COSINE = 0.82
 _VARIANT_COSINE = 0.72
 _STRETCH = 8
-_STRETCH_COSINE = 0.9
+_STRETCH_COSINE = 0.88
 # The product of a column that allows one letter with itself is 0.75.
 _STRETCH_PRODUCT = 4.5 * 0.75
 _DISTINCT_COLUMN = 0.3
@@ -64,8 +64,8 @@ def is_composition(
     triplets, lengths = rest.quartets[: rest.starts[-1]] // 5, np.diff(rest.starts)
     rates = []
     for weights in (rest.label, rest.control_odds):
-        counts = np.bincount(triplets, np.repeat(weights, lengths), 125).reshape(5, 5, 5)
-        counts = counts[:4, :4, :4] + 1
+        totals = np.bincount(triplets, np.repeat(weights, lengths), 125).reshape(5, 5, 5)
+        counts = totals[:4, :4, :4] + 1.0
         if rest.both_strands:
             counts = counts + counts[::-1, ::-1, ::-1].T
         rates.append(np.average(lengths, weights=weights) * _chance(probabilities, counts))
@@ -83,7 +83,7 @@ def log_rate_ratio(sample: Sample, has_site: NDArray[np.bool_]) -> float:
     return float(np.log(positives / controls))
 
 
-def _chance(probabilities: Floats, triplets: Floats) -> float:
+def _chance(probabilities: Floats, triplets: NDArray[np.floating]) -> float:
     """The mean of exp(score) over words from the chain with these (4, 4, 4) counts."""
     pairs = triplets.sum(axis=2)
     state, transitions = pairs / pairs.sum(), triplets / pairs[..., None]

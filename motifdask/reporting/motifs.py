@@ -100,7 +100,7 @@ def _known(known: pd.DataFrame, matrices: dict) -> Section:
     for motif in enriched.head(_KNOWN_CONSIDERED).itertuples():
         own = matrices[True, motif.motif_id]
         for _, first, names in families:
-            if is_duplicate(*sorted((own, first), key=len), both_strands=True):
+            if is_duplicate(own, first, True) or is_duplicate(first, own, True):
                 names.append(motif.name)
                 break
         else:
@@ -144,7 +144,7 @@ def _aligned(logos: list[tuple[Floats, int, str]]) -> Markup:
     """Logos one under another, each (matrix, first column, label), the first of them tallest."""
     first = min(start for _, start, _ in logos)
     last = max(start + len(matrix) for matrix, start, _ in logos)
-    drawn = []
+    drawn: list[Markup] = []
     for matrix, start, label in logos:
         blank = (start - first, last - start - len(matrix)), (0, 0)
         padded = np.pad(matrix, blank, constant_values=0.25)

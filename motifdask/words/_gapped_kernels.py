@@ -8,9 +8,11 @@ from numba.extending import intrinsic
 from motifdask.compiled import inlined, kernel
 
 
-@intrinsic
-def _popcount(_context: Any, value: Any) -> Any:
+def _count_ones(_context: Any, value: Any) -> Any:
     return value(value), lambda _c, builder, _s, arguments: builder.ctpop(arguments[0])
+
+
+_popcount: Any = intrinsic(_count_ones)
 
 
 @kernel
@@ -145,7 +147,7 @@ def self_similarities(
                 far = at_3 if m == 3 else at_4 if m == 4 else np.int16(0)
                 pairs = np.int32(pairs + (near if m < 3 else far))
             # Every pair stands for its mirror image too, but for a window against itself.
-            total += 2 * pairs
+            total += 2 * int(pairs)
             for index in range(strands):
                 differ = (own_high ^ later_high[index]) | (own_low ^ later_low[index])
                 total -= shared[_popcount(np.uint16(differ))]

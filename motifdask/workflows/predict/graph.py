@@ -50,7 +50,7 @@ def run_predict(
     ):
         spool.add(batch.sequences)
         ids += batch.ids
-        unreadable += np.count_nonzero(count_lmers(batch.sequences, kernel) == 0)
+        unreadable += int((count_lmers(batch.sequences, kernel) == 0).sum())
     if unreadable:
         notes.append(
             f"{unreadable:,} of {len(ids):,} records have no {kernel.length} letters of ACGT in a "
