@@ -183,6 +183,11 @@ class Folder:
             if name.endswith(".tmp"):
                 self._revoke(f"{WORK}/{name}")
 
+    @property
+    def is_revoked(self) -> bool:
+        exists = os.path.exists if self.is_local else self.filesystem.exists
+        return bool(self.ticket) and not exists(self.path(self._ticket_file))
+
     def check_access(self) -> None:
         """Raise unless this process sees the attempt's folder and may write to it."""
         self.write(f"{self._drafts}/probe", b"")
@@ -196,8 +201,7 @@ class Folder:
         return f"{self._drafts}/ticket"
 
     def _check_ticket(self) -> None:
-        exists = os.path.exists if self.is_local else self.filesystem.exists
-        if self.ticket and not exists(self.path(self._ticket_file)):
+        if self.is_revoked:
             raise RunError(
                 f"{self.url} was removed, or another process has taken over its run. "
                 "Let that one finish, or repeat the command."
@@ -220,7 +224,7 @@ class Folder:
                 raise
             raise RunError(
                 f"Cannot use {self.url}: {str(error).rstrip('.')}. Check the URL and your "
-                "credentials; s3:// needs 'pip install motifdask[s3]' and a bucket that exists."
+                "credentials; s3:// needs the s3fs package and a bucket that exists."
             ) from None
 
 
