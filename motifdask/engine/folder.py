@@ -176,7 +176,11 @@ class Folder:
         try:
             yield held
         finally:
-            self._revoke(held._drafts)
+            held.revoke()
+
+    def revoke(self) -> None:
+        """End this folder's ticket."""
+        self._revoke(self._drafts)
 
     def revoke_tickets(self) -> None:
         for name in self.names(WORK):

@@ -18,7 +18,7 @@ from motifdask.reporting.logo import information_logo
 from motifdask.reporting.page import Section, render_page, table
 
 _SIGNIFICANT = 0.05
-_WORDS_A_CONTRAST = 100
+_BEST = 30
 _MOST_GROUPS = 100
 _ROWS_SHOWN = 30
 
@@ -50,9 +50,9 @@ def _sections(study: Study) -> Iterator[Section]:
     for step, group in groupby(done, lambda entry: entry["step"]):
         rows = [_row(entry, motifs.get(entry["path"])) for entry in group]
         yield Section(step, [_table(rows)])
-    if searches:
-        yield from _shared_motifs([motif for found in motifs.values() for motif in found])
-        yield from _shared_words(study, searches)
+    if len(searches) > 1 or any(entry["command"] == "tissues" for entry in searches):
+        yield _shared_motifs([motif for found in motifs.values() for motif in found])
+        yield from _shared_findings(study, searches)
     if study.record["credits"]:
         yield Section("Data", study.record["credits"])
 
@@ -101,10 +101,8 @@ def _motifs(study: Study, entry: Entry) -> Iterator[_Found]:
         )
 
 
-def _shared_motifs(motifs: list[_Found]) -> Iterator[Section]:
+def _shared_motifs(motifs: list[_Found]) -> Section:
     """Each motif joins the first group whose leader it repeats, or else leads a new one."""
-    if len({motif.place for motif in motifs}) < 2:
-        return
     groups: list[list[_Found]] = []
     for motif in sorted(motifs, key=lambda motif: (motif.rank, motif.log10_p)):
         home = next((group for group in groups if _alike(group[0], motif)), None)
@@ -121,7 +119,7 @@ def _shared_motifs(motifs: list[_Found]) -> Iterator[Section]:
         "Discovered motifs are grouped where the shorter matrix matches a stretch of the longer, "
         "on either strand. Each tissue or class of a run counts on its own."
     )
-    yield _shared("Motifs", about, rows)
+    return _shared("Motifs", about, rows)
 
 
 def _alike(first: _Found, second: _Found) -> bool:
@@ -129,23 +127,24 @@ def _alike(first: _Found, second: _Found) -> bool:
     return is_duplicate(shorter, longer, both_strands=True)
 
 
-def _shared_words(study: Study, searches: list[Entry]) -> Iterator[Section]:
-    wanted = [
-        ("fwer", "<", _SIGNIFICANT),
-        ("enrichment", ">", 0),
-        ("rank", "<=", _WORDS_A_CONTRAST),
-    ]
-    places: dict[str, list[Markup]] = {}
-    for entry in searches:
-        run = study.open(entry, "kmers")
-        for word in run.table("kmers", columns=["contrast", "kmer"], filters=wanted).itertuples():
-            places.setdefault(word.kmer, []).append(_place(entry, word.contrast))
-    if len({place for found in places.values() for place in found}) > 1:
+def _shared_findings(study: Study, searches: list[Entry]) -> Iterator[Section]:
+    kinds = (
+        ("Words", "kmers", "kmer", [("fwer", "<", _SIGNIFICANT), ("enrichment", ">", 0)]),
+        ("Known motifs", "known", "name", [("q", "<", _SIGNIFICANT)]),
+    )
+    for kind, name, column, filters in kinds:
+        places: dict[str, list[Markup]] = {}
+        for entry in (entry for entry in searches if f"{name}.parquet" in entry["outputs"]):
+            rows = study.open(entry, name).table(
+                name, columns=["contrast", column], filters=filters
+            )
+            for contrast, found in rows.groupby("contrast").head(_BEST).to_numpy():
+                places.setdefault(found, []).append(_place(entry, contrast))
         about = (
-            f"Enriched words with fwer < {_SIGNIFICANT}, among the {_WORDS_A_CONTRAST} best of "
-            "each run, tissue or class."
+            f"Up to {_BEST} of the best from each run, tissue or class, all enriched with "
+            f"{filters[0][0]} < {_SIGNIFICANT}."
         )
-        yield _shared("Words", about, [{"word": word} | _where(places[word]) for word in places])
+        yield _shared(kind, about, [{column: found} | _where(places[found]) for found in places])
 
 
 def _where(places: Iterable[Markup]) -> dict[str, int | Markup]:

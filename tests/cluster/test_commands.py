@@ -120,14 +120,21 @@ def test_the_pipeline_holds_every_command_that_computes(on_threads):
     assert set(on_threads.runs["command"]) == set(COMMANDS) - {"run", "demo", "report"}
 
 
-@pytest.mark.parametrize("store", ["disk", "s3"])
-def test_every_command_gives_the_same_results(on_threads, inputs, cluster, bucket, tmp_path, store):
-    out = tmp_path / "study"
+@pytest.mark.parametrize("store", ["disk", "whole runs", "s3"])
+def test_every_command_gives_the_same_results(
+    on_threads, inputs, cluster, bucket, tmp_path, store, monkeypatch
+):
+    out, whole_runs = tmp_path / "study", store == "whole runs"
+    if whole_runs:  # The workers have another working folder.
+        monkeypatch.chdir(inputs)
+        inputs = "."
     if store == "s3":
         fsspec.filesystem("s3").put(f"{inputs}/", f"{bucket}/input/", recursive=True)
         inputs, out = f"{bucket}/input", f"{bucket}/study"
     pipeline = write_pipeline(tmp_path, inputs)
-    study = motifdask.run(pipeline, out=out, scheduler=cluster.address, quiet=True)
+    study = motifdask.run(
+        pipeline, out=out, scheduler=cluster.address, whole_runs=whole_runs, quiet=True
+    )
     for run in on_threads.runs.query("command != 'promoters'").itertuples():
         ours = study.run(run.step, run.dataset)
         assert_same_results(ours, on_threads.run(run.step, run.dataset))

@@ -119,19 +119,19 @@ def test_ctrl_c(count, address, processes, tmp_path, scheduler):
     count.assert_resumes(tmp_path / "run")
 
 
-def test_ctrl_c_stops_every_run_of_a_study(count, processes, tmp_path):
+@pytest.mark.parametrize("way", [(), ("--whole-runs",)])
+def test_ctrl_c_stops_every_run_of_a_study(count, processes, tmp_path, way):
     (tmp_path / "p.toml").write_text(
         f"[steps.count]\neach = ['a', 'b', 'c']\nsequences = '{count.file}'\nchunk-scale = 1e-6"
     )
-    client = processes.start(*MOTIFDASK, "run", "p.toml", "--at-once", 2)
+    client = processes.start(*MOTIFDASK, "run", "p.toml", "--workers", 2, *way)
     runs = tmp_path / "p-run/count"
     wait_for(lambda: sum(stored(runs / name) > 10 for name in "abc") == 2)
     client.send_signal(signal.SIGINT)
     assert_one_message(client, 130, "Repeat the command")
     with pytest.raises(motifdask.RunError, match="unfinished"):
         motifdask.open_study(tmp_path / "p-run")
-    first, _ = runs.iterdir()
-    count.assert_resumes(first)
+    count.assert_resumes(max(runs.iterdir(), key=stored))
 
 
 def test_a_local_worker_process_is_killed(count, processes, tmp_path):

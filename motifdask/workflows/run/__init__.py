@@ -14,6 +14,7 @@ def run(
     *,
     out: PathLike | None = None,
     dry_run: bool = False,
+    whole_runs: bool = False,
     at_once: int | None = None,
     **options: Unpack[RunOptions],
 ) -> Study | str:
@@ -30,23 +31,26 @@ def run(
         The study folder. [default: the pipeline's name followed by -run]
     dry_run
         Check the pipeline and show its plan, without running or writing anything.
+    whole_runs
+        Give each run, whole, to one worker, which must be able to read its input. This is faster
+        where there are more runs than workers.
     at_once
         Runs in progress at one time. Each holds its input in this process's memory.
-        [default: one for each local worker, and at most 16]
+        [default: one for each local worker, at most 16; with --whole-runs, 1,000]
     """
     from motifdask.engine.folder import Folder
     from motifdask.formats.pipeline import read_pipeline
-    from motifdask.workflows.run.driver import run_study
+    from motifdask.workflows.run.driver import MOST_AT_ONCE, run_study
     from motifdask.workflows.run.plan import plan_runs
     from motifdask.workflows.run.preview import describe_plan
 
     if at_once is not None:
-        check_range("at_once", at_once, 1, 1000)
+        check_range("at_once", at_once, 1, MOST_AT_ONCE)
     name = PurePath(pipeline).stem
     folder = Folder.at(out or f"{name}-run")
     steps = read_pipeline(pipeline)
     planned = plan_runs(steps, str(pipeline), folder)
     if dry_run:
         return describe_plan(planned, folder)
-    remark = " ".join(filter(None, (options.pop("remark", ""), steps.remark)))
-    return run_study(planned, folder, steps.title or name, remark, at_once, options)
+    options["remark"] = " ".join(filter(None, (options.get("remark"), steps.remark)))
+    return run_study(planned, folder, steps.title or name, whole_runs, at_once, options)

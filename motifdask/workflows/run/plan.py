@@ -7,6 +7,8 @@ import typing
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from motifdask.engine.folder import Folder
@@ -14,7 +16,7 @@ from motifdask.errors import InputError, listing
 from motifdask.formats.catalog import read_catalog
 from motifdask.formats.pipeline import Pipeline, Step
 from motifdask.workflows import COMMANDS, load_command
-from motifdask.workflows.common import conform, option_types
+from motifdask.workflows.common import PathLike, conform, option_types
 from motifdask.workflows.demo.simulation import simulate
 from motifdask.workflows.run.datasets import CATALOGUED, Member, list_members
 
@@ -23,6 +25,8 @@ EARLIER = "step:"
 FILE_STEPS = {"promoters": "promoters.fa", "simulate": "simulated_peaks.fa"}
 _STEP_COMMANDS = sorted({*COMMANDS, *FILE_STEPS} - {"run", "demo", "report"})
 _SET_BY_THE_STUDY = ("out", "scheduler", "workers", "overwrite", "quiet")
+_PATTERNS = ("positive", "negative")
+_FILES_OR_NAMES = ("motif", "motifs", "known", "background")
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,24 @@ class Planned:
         """What ``step:NAME`` stands for."""
         file = FILE_STEPS.get(self.command)
         return f"{self.path}/{file}" if file else self.path
+
+    def values(self) -> Iterator[tuple[str, Any]]:
+        """Each option with its value, or with each value of its list."""
+        for name, value in self.arguments.items():
+            yield from ((name, one) for one in (value if isinstance(value, list) else [value]))
+
+    def is_path(self, option: str, value: Any) -> bool:
+        if not isinstance(value, str) or option in _PATTERNS:
+            return False
+        if option in _FILES_OR_NAMES:
+            return Path(value).expanduser().exists()
+        return option in _file_options(self.command)
+
+
+@cache
+def _file_options(command: str) -> set[str]:
+    hints = typing.get_type_hints(step_function(command), include_extras=True)
+    return {name for name, hint in hints.items() if PathLike in (hint, *typing.get_args(hint))}
 
 
 def step_function(command: str) -> Callable[..., Any]:

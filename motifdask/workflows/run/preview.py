@@ -1,6 +1,5 @@
 """What ``--dry-run`` shows."""
 
-import typing
 from itertools import groupby
 from typing import Any
 
@@ -10,11 +9,7 @@ from motifdask.engine.folder import Folder
 from motifdask.engine.run import read_record
 from motifdask.errors import listing
 from motifdask.formats.catalog import DataSet, find_copy
-from motifdask.workflows.common import PathLike
-from motifdask.workflows.run.plan import FILE_STEPS, Planned, step_function
-
-# Typed as files, these may instead be a pattern or a file to write.
-_NOT_INPUTS = ("positive", "negative", "bed")
+from motifdask.workflows.run.plan import FILE_STEPS, Planned
 
 
 def describe_plan(planned: list[Planned], study: Folder) -> str:
@@ -50,19 +45,13 @@ def describe_plan(planned: list[Planned], study: Folder) -> str:
 
 def _inputs(run: Planned, study: Folder) -> list[Any]:
     """The files that the run reads, other than the study's own."""
-    hints = typing.get_type_hints(step_function(run.command), include_extras=True)
-    found = []
-    for name, value in run.arguments.items():
-        is_file = PathLike in (hints.get(name), *typing.get_args(hints.get(name)))
-        for source in value if isinstance(value, list) else [value]:
-            if isinstance(source, DataSet) or (
-                isinstance(source, str)
-                and not source.startswith(tuple(map(study.path, run.needs)))
-                and name not in _NOT_INPUTS
-                and (is_file or (name in ("motif", "motifs", "known") and _size(source)))
-            ):
-                found.append(source)
-    return found
+    earlier = tuple(map(study.path, run.needs))
+    return [
+        value
+        for name, value in run.values()
+        if isinstance(value, DataSet)
+        or (run.is_path(name, value) and name != "bed" and not value.startswith(earlier))
+    ]
 
 
 def _size(source: str | DataSet) -> int | None:

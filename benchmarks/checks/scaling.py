@@ -1,0 +1,111 @@
+"""How far a job could use a cluster: ``python -m benchmarks.checks.scaling [survey|cv]...``.
+
+The job runs on one thread while each task is timed. Its tasks are then replayed, on paper, on 64
+workers. All time outside tasks counts as serial: reading, building graphs and joining results.
+"""
+
+import heapq
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from dask.callbacks import Callback
+from dask.delayed import Delayed
+
+import motifdask
+from benchmarks.harness import data_folder
+from motifdask.engine.folder import Folder
+from motifdask.engine.scheduler import LocalScheduler
+
+WORKERS = 64
+# The least time between the starts of two chains of tasks: about what a scheduler spends on each.
+DISPATCH_SECONDS = 0.001
+
+Stage = dict[Any, tuple[float, set[Any]]]
+"""Each task's seconds and dependencies, in the order in which they ran."""
+
+
+@dataclass
+class Recorder(LocalScheduler):
+    kind: str = "sync"
+    stages: list[Stage] = field(default_factory=list)
+
+    def run_tasks(
+        self, tasks: Sequence[Delayed], folder: Folder, on_done: Callable[[], None]
+    ) -> None:
+        stage: Stage = {}
+        starts = {}
+
+        def before(key: Any, *_: Any) -> None:
+            starts[key] = time.perf_counter()
+
+        def after(key: Any, _result: Any, _graph: Any, state: Any, _worker: Any) -> None:
+            stage[key] = time.perf_counter() - starts[key], state["dependencies"][key] & set(starts)
+
+        with Callback(pretask=before, posttask=after):
+            super().run_tasks(tasks, folder, on_done)
+        self.stages.append(fused(stage))
+
+
+def fused(stage: Stage) -> Stage:
+    """Merge each task with its only dependant, if that needs nothing else, as a cluster does."""
+    users: dict[Any, int] = {}
+    for _, needs in stage.values():
+        users |= {need: users.get(need, 0) + 1 for need in needs}
+    merged: Stage = {}
+    for key, (seconds, needs) in stage.items():
+        if len(needs) == 1 and users[only := next(iter(needs))] == 1:
+            earlier, needs = merged.pop(only)
+            seconds += earlier
+        merged[key] = seconds, needs
+    return merged
+
+
+def makespan(stage: Stage, workers: int) -> float:
+    """Each task in turn goes to the first free worker, and waits there for its dependencies."""
+    free, ends, started = [0.0] * workers, {}, 0.0
+    for key, (seconds, needs) in stage.items():
+        started = max(started + DISPATCH_SECONDS, free[0])
+        ends[key] = max([started, *(ends[need] for need in needs)]) + seconds
+        heapq.heapreplace(free, ends[key])
+    return max(free)
+
+
+def describe(name: str, job: Callable[..., object]) -> str:
+    """``job(out=, scheduler=, quiet=)`` runs one command. Warm it up first."""
+    recorder = Recorder()
+    with tempfile.TemporaryDirectory() as folder:
+        started = time.perf_counter()
+        job(out=folder, scheduler=recorder, quiet=True)
+        total = time.perf_counter() - started
+    *stages, report = recorder.stages
+    drawing = makespan(report, 1)
+    seconds = [seconds for stage in stages for seconds, _ in stage.values()]
+    serial = total - drawing - sum(seconds)
+    parallel = sum(makespan(stage, WORKERS) for stage in stages)
+    return (
+        f"{name}: {total - drawing:.1f} s in {len(seconds):,} tasks, the longest "
+        f"{max(seconds):.2f} s; serial {serial:.2f} s ({serial / (total - drawing):.1%}); "
+        f"estimate for {WORKERS} workers {(total - drawing) / (serial + parallel):.0f}x, or "
+        f"{total / (serial + parallel + drawing):.0f}x with the report's {drawing:.2f} s"
+    )
+
+
+def survey(small: bool, **options: Any) -> None:
+    motifdask.survey("jaspar:vertebrates", sample=10 if small else None, **options)
+
+
+def cv(small: bool, **options: Any) -> None:
+    """The paper's training sizes, replicates and odds, on 6,000 REST peaks."""
+    peaks = data_folder() / "chipseq/REST_GM12878_AC.seq.gz"
+    motifdask.compare(peaks=peaks, motif="jaspar:REST", replicates=1 if small else 100, **options)
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ("survey", "cv"):
+        job = {"survey": survey, "cv": cv}[name]
+        describe(name, lambda job=job, **options: job(True, **options))
+        print(describe(name, lambda job=job, **options: job(False, **options)), flush=True)
