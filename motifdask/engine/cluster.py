@@ -46,7 +46,7 @@ class ClusterScheduler:
             return [None] * len(keys)
 
         with self._explained():
-            dask.compute(*tasks, scheduler=submit)
+            dask.compute(*tasks, optimize_graph=False, scheduler=submit)
 
     def _wait(self, futures: list[Future], on_done: Callable[[], None]) -> None:
         ended: SimpleQueue[Future] = SimpleQueue()

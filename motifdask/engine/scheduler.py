@@ -72,7 +72,10 @@ class LocalScheduler:
         callbacks = [*Callback.active, (None, None, before_task, after_task, None)]
         pool = {"pool": self.pool, "chunksize": 1} if self.pool else {}
         try:
-            dask.compute(*tasks, scheduler=self.kind, callbacks=callbacks, **pool)
+            # Schedulers cull for themselves, and dask's own pass is quadratic in the tasks.
+            dask.compute(
+                *tasks, optimize_graph=False, scheduler=self.kind, callbacks=callbacks, **pool
+            )
         except BrokenExecutor:
             raise ClusterError(
                 "A worker process died, perhaps for lack of memory. Finished chunks are kept: "
