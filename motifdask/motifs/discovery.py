@@ -119,7 +119,9 @@ def _distinct(found: list[Discovery], both_strands: bool) -> list[Discovery]:
     """Strongest first, without those that the last fit has brought close to a stronger one."""
     kept: list[Discovery] = []
     for new in sorted(found, key=lambda motif: -motif.evidence):
-        if not any(is_duplicate(new.probabilities, old.probabilities, both_strands) for old in kept):
+        if not any(
+            is_duplicate(new.probabilities, old.probabilities, both_strands) for old in kept
+        ):
             kept.append(new)
     return kept
 
