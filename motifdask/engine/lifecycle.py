@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
+from os.path import realpath
 from pathlib import Path
 from typing import Any
 
@@ -149,6 +150,8 @@ def _previous_record(request: Request, folder: Folder, overwrite: bool) -> dict[
                 f"{folder.url} holds {foreign[0]}, which belongs to no motifdask run and could be "
                 "replaced. Choose another folder."
             )
+    elif source := _input_inside(request, folder, record):
+        raise RunError(f"{source} is an input of this run. Write the results to another folder.")
     elif overwrite:
         _delete_run(folder, record)
         return None
@@ -158,6 +161,13 @@ def _previous_record(request: Request, folder: Folder, overwrite: bool) -> dict[
             "Choose another folder, or pass --overwrite to replace it."
         )
     return record
+
+
+def _input_inside(request: Request, folder: Folder, record: dict[str, Any]) -> str | None:
+    """An input that is the stored run or one of its files, which replacing it would destroy."""
+    own = {realpath(path) for path in (folder.url, *map(folder.path, record["outputs"]))}
+    sources = (entry["source"] for entry in request.inputs.values())
+    return next((source for source in sources if realpath(Path(source).expanduser()) in own), None)
 
 
 def _delete_run(folder: Folder, record: dict[str, Any]) -> None:

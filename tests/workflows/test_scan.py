@@ -220,7 +220,7 @@ def test_a_discover_run_stands_for_its_motifs(tmp_path):
     compared = motifdask.compare(peaks=peaks, motif=found, odds=5, replicates=1, out=tmp_path / "c")
     assert compared.table("limits")["motif_id"][0] == found.table("motifs")["motif_id"][0]
     for source in (found, tmp_path / "found/motifs.meme"):
-        with pytest.raises(InputError, match="holds the motifs"):
+        with pytest.raises(motifdask.RunError, match="is an input of this run"):
             motifdask.scan(source, peaks, out=tmp_path / "found", overwrite=True)
     assert motifdask.open_run(found).command == "discover"
 

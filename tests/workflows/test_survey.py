@@ -105,7 +105,7 @@ def test_a_discover_run_gives_its_motifs(tmp_path):
     assert (
         run.table("efficiency")["motif_id"].tolist() == found.table("motifs")["motif_id"].tolist()
     )
-    with pytest.raises(InputError, match="holds the motifs"):
+    with pytest.raises(motifdask.RunError, match="is an input of this run"):
         motifdask.survey(found, out=found.path, overwrite=True)
 
 

@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from motifdask.dna.motif import Motif
-from motifdask.errors import InputError
+from motifdask.errors import InputError, listing
 from motifdask.formats import kinds
 from motifdask.formats.motifs import cisbp, homer, meme, plain, sites, transfac, uniprobe
 from motifdask.formats.motifs.jaspar import is_jaspar_name, read_jaspar
@@ -41,7 +41,7 @@ def read_motif(source: MotifSource, notes: list[str]) -> Motif:
     """As ``read_motifs``, for a command that takes exactly one."""
     motifs = read_motifs(source, notes)
     if len(motifs) > 1:
-        shown = ", ".join(motif.id for motif in motifs[:5]) + (", ..." if motifs[5:] else "")
+        shown = listing([motif.id for motif in motifs])
         raise InputError(
             f"One motif is needed, but there are {len(motifs):,} ({shown}); "
             "give a file of one motif, or one id such as jaspar:MA0139.2."

@@ -89,6 +89,7 @@ def compare(
     from motifdask.workflows.compare import labelled
     from motifdask.workflows.compare.graph import run_compare
     from motifdask.workflows.execution import seed_of
+    from motifdask.workflows.motif_inputs import load_motif
 
     sources = {
         "pbm": pbm,
@@ -117,7 +118,7 @@ def compare(
         data = labelled.from_words(sites, nonsites, notes)
     else:
         reading = {"genome": genome, "mask_lowercase": mask_lowercase}
-        known = labelled.read_known_motif(motif, out, notes)
+        known = load_motif(motif, notes)
         data = labelled.from_peaks(
             peaks, motif, known, controls, odds, pseudocount, reading, seed, notes
         )

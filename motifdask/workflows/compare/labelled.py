@@ -12,12 +12,11 @@ from motifdask.binding.fitting import Words
 from motifdask.dna.alphabet import OTHER, Codes
 from motifdask.dna.motif import Motif
 from motifdask.errors import InputError, check_range
-from motifdask.formats.motifs import read_motif
 from motifdask.formats.pbm import read_pbm
-from motifdask.workflows.common import MotifSource, PathLike, SequenceSource, TableSource
+from motifdask.workflows.common import MotifSource, SequenceSource, TableSource
 from motifdask.workflows.execution import fingerprint
 from motifdask.workflows.inputs import read_sets, read_with_controls
-from motifdask.workflows.motif_runs import discovered_motifs, source_run
+from motifdask.workflows.motif_inputs import fingerprint_motifs
 
 NARROWEST, WIDEST = 2, 40
 MOST_WORDS = 30_000_000
@@ -61,16 +60,6 @@ def from_pbm(
     return Labelled("pbm", Words.tally(sites), Words.tally(nonsites), origin, ("fe", "fe"), inputs)
 
 
-def read_known_motif(source: MotifSource, out: PathLike, notes: list[str]) -> Motif:
-    """One motif; of a ``discover`` run, the strongest."""
-    run = source_run(source, out)
-    if run is None:
-        return read_motif(source, notes)
-    motif = discovered_motifs(run, notes)[0]
-    notes.append(f"{run.path}: took the first motif, {motif.id} ({motif.consensus}).")
-    return motif
-
-
 def from_peaks(
     peak_source: SequenceSource,
     motif_source: MotifSource,
@@ -106,7 +95,7 @@ def from_peaks(
     _check_sites(len(sites), _called(peak_source, "peaks"), "Give more peaks.")
     inputs = {
         "peaks": fingerprint(peak_source, peaks.codes, peaks.offsets),
-        "motif": fingerprint(motif_source, motif.id, motif.counts),
+        "motif": fingerprint_motifs(motif_source, [motif]),
     }
 
     count = round(odds * len(sites))

@@ -26,8 +26,8 @@ from motifdask.words.sampling import balanced_sample
 from motifdask.workflows.discover.known import p_columns
 from motifdask.workflows.discover.plan import Layout, Plan
 from motifdask.workflows.discover.study import Strata, Study
+from motifdask.workflows.motif_inputs import MEME_FILE
 
-MEME_FILE = "motifs.meme"
 _MATCHES = 5
 _NAMED_WORDS = 10
 _SHORTEST_NAMED = 4

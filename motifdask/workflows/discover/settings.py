@@ -14,7 +14,7 @@ from motifdask.words.counts import Vocabulary, count_words
 from motifdask.words.levels import MAX_LEVELS
 from motifdask.words.statistics import Estimator, Prefilter
 from motifdask.workflows.common import MotifSource, Strand
-from motifdask.workflows.execution import fingerprint
+from motifdask.workflows.motif_inputs import fingerprint_motifs, load_motifs
 
 MAX_K = 8
 MAX_PERMUTATIONS = 100_000
@@ -71,15 +71,12 @@ class Settings:
 
     def read_motifs(self, notes: list[str]) -> dict[str, dict[str, str]]:
         """Read ``motifs`` and ``known``, and return their fingerprints."""
-        from motifdask.formats.motifs import read_motifs
-
         inputs = {}
         for name, found in (("motifs", self.extra_motifs), ("known", self.known_motifs)):
             source = getattr(self, name)
             if source is not None and source != "none":
-                found += read_motifs(source, notes)
-                names = [(motif.id, motif.name, motif.width) for motif in found]
-                inputs[name] = fingerprint(source, names, np.vstack([m.counts for m in found]))
+                found += load_motifs(source, notes)
+                inputs[name] = fingerprint_motifs(source, found)
         return inputs
 
 

@@ -19,10 +19,9 @@ from motifdask.engine.run import Run
 from motifdask.engine.schemas.theory import WMERS
 from motifdask.errors import InputError
 from motifdask.formats.backgrounds import read_background
-from motifdask.formats.motifs import read_motif
 from motifdask.workflows.common import MotifSource, PathLike, RunOptions
 from motifdask.workflows.execution import execute, fingerprint
-from motifdask.workflows.motif_runs import discovered_motifs, source_run
+from motifdask.workflows.motif_inputs import fingerprint_motifs, load_motif
 
 MAX_WIDTH = 13
 # xarray holds a dimension's labels in memory.
@@ -42,8 +41,7 @@ def run_enumerate(
     options: RunOptions,
 ) -> Run:
     notes: list[str] = []
-    earlier = source_run(source, out)
-    motif = discovered_motifs(earlier, notes)[0] if earlier else read_motif(source, notes)
+    motif = load_motif(source, notes)
     if motif.width > MAX_WIDTH:
         raise InputError(
             f"Motif {motif.id} is {motif.width} wide, but enumerate stores widths up to "
@@ -92,7 +90,7 @@ def run_enumerate(
         build,
         parameters={"odds": odds, "pseudocount": pseudocount, "reference": reference},
         inputs={
-            "motif": fingerprint(source, motif.id, motif.name, motif.counts),
+            "motif": fingerprint_motifs(source, [motif]),
             "background": fingerprint(background_source, background.frequencies),
         },
         notes=notes,

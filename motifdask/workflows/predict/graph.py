@@ -1,14 +1,12 @@
 """Score chunks of sequences with each contrast's stored models."""
 
 from collections.abc import Sequence
-from os.path import realpath
 
 import numpy as np
 import pyarrow as pa
 
 from motifdask.engine.arrays import PackedSequences, Shared, Spool
 from motifdask.engine.blocks import task
-from motifdask.engine.folder import Folder
 from motifdask.engine.job import Job
 from motifdask.engine.run import Run, open_run
 from motifdask.engine.schemas.motifs import GAPPED, PREDICTIONS
@@ -33,7 +31,7 @@ def run_predict(
     width: int | None,
     options: RunOptions,
 ) -> Run:
-    trained = _open_models(path, out)
+    trained = _open_models(path)
     settings = trained.parameters
     kernel = GappedKernel(settings["strand"] == "both")
     if width is None and genome is not None:
@@ -73,16 +71,12 @@ def run_predict(
     )
 
 
-def _open_models(path: PathLike, out: PathLike) -> Run:
+def _open_models(path: PathLike) -> Run:
     trained = open_run(path)
     if GAPPED.name not in trained.datasets:
         raise InputError(
             f"The {trained.command} run in {trained.path} holds no models. "
             "Give a discover run, or a tissues run that had promoters."
-        )
-    if realpath(Folder.at(out).url) == realpath(trained.path):
-        raise InputError(
-            f"{trained.path} holds the models. Write the predictions to another folder."
         )
     return trained
 

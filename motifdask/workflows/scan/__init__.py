@@ -80,7 +80,7 @@ def scan(
 
     notes: list[str] = []
     frequencies = read_background(background, notes).frequencies
-    matrices = read_matrices(motifs, out, motif, frequencies, pseudocount, notes)
+    matrices = read_matrices(motifs, motif, frequencies, pseudocount, notes)
     library = Library.build(matrices, p, frequencies, notes)
     batches = sequence_batches(
         sequences,

@@ -32,11 +32,9 @@ def check_bed_path(bed: PathLike, out: PathLike, inputs: Iterable[Any], overwrit
 def export_bed(run: Run, bed: PathLike, overwrite: bool) -> None:
     """One row group at a time, in the table's order. A large table is a folder of parts."""
     folder = run.folder
-    found = folder.filesystem.find(folder.path(HITS.file))
-    parts = sorted(path for path in found if not Path(path).name.startswith((".", "_")))
     with writing(bed, overwrite) as lines:
-        for part in parts:
-            with folder.filesystem.open(part, "rb") as stream:
+        for part in folder.parts(HITS.file):
+            with folder.open(part) as stream:
                 hits = pq.ParquetFile(stream)
                 for group in range(hits.num_row_groups):
                     for batch in hits.iter_batches(row_groups=[group], use_threads=False):

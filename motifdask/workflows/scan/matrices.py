@@ -10,12 +10,9 @@ from numpy.typing import NDArray
 from motifdask.binding.pvalues import Tail, score_tail
 from motifdask.binding.scanning import Matrix
 from motifdask.engine.run import Run
-from motifdask.errors import InputError
-from motifdask.formats.motifs import read_motifs
-from motifdask.workflows.common import MotifSource, PathLike
-from motifdask.workflows.motif_runs import discovered_motifs, source_run
-
-WIDEST = 200
+from motifdask.errors import InputError, listing
+from motifdask.workflows.common import MotifSource
+from motifdask.workflows.motif_inputs import load_motifs, run_at
 
 
 class Named(NamedTuple):
@@ -43,25 +40,24 @@ class Library:
         if short:
             notes.append(
                 f"{len(short):,} of {len(ids):,} motifs are too short to reach p = {p:g} "
-                f"({_some(short)}); their best words count as hits, with their true p."
+                f"({listing(short)}); their best words count as hits, with their true p."
             )
         return cls(ids, names, matrices, tails)
 
 
 def read_matrices(
     source: MotifSource,
-    out: PathLike,
     only: Sequence[str] | None,
     frequencies: NDArray[np.float64],
     pseudocount: float,
     notes: list[str],
 ) -> list[Named]:
     """Log-odds matrices of motifs, or the fitted models of a ``compare`` run."""
-    run = source_run(source, out)
+    run = run_at(source)
     if run and run.command == "compare":
         named = _fitted_models(run)
     else:
-        motifs = discovered_motifs(run, notes) if run else read_motifs(source, notes)
+        motifs = load_motifs(source, notes)
         named = [
             Named(motif.id, motif.name, motif.log_odds(frequencies, pseudocount) / np.log(2))
             for motif in motifs
@@ -70,15 +66,9 @@ def read_matrices(
         if unknown := set(only) - {label for one in named for label in one[:2]}:
             raise InputError(
                 f"No motif has the id or name {min(unknown)!r}; "
-                f"the ids are {_some([one.id for one in named])}."
+                f"the ids are {listing([one.id for one in named])}."
             )
         named = [one for one in named if one.id in only or one.name in only]
-    for one in named:
-        if len(one.weights) > WIDEST:
-            raise InputError(
-                f"Motif {one.id} is {len(one.weights):,} wide, and scan takes up to {WIDEST}. "
-                "Trim it, or leave it out."
-            )
     return named
 
 
@@ -89,7 +79,3 @@ def _fitted_models(run: Run) -> list[Named]:
         shared_intercept = rows["intercept"].iloc[0] / len(weights)
         named.append(Named(model, model, (weights + shared_intercept) / np.log(2)))
     return named
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:5]) + (", ..." if names[5:] else "")

@@ -60,9 +60,8 @@ def survey(
     offset
         An error in the constant term of each rule that does not estimate it, in nats.
     """
-    from motifdask.formats.motifs import read_motifs
     from motifdask.workflows.execution import seed_of
-    from motifdask.workflows.motif_runs import discovered_motifs, source_run
+    from motifdask.workflows.motif_inputs import load_motifs
     from motifdask.workflows.survey.graph import run_survey
     from motifdask.workflows.survey.settings import Settings, choose_motifs, read_backgrounds
 
@@ -80,8 +79,7 @@ def survey(
         backgrounds=read_backgrounds(background, "limits" in tables, notes),
     )
     selection = {"sample": sample, "min_width": min_width, "max_width": max_width}
-    earlier = source_run(motifs, out)
-    given = discovered_motifs(earlier, notes) if earlier else read_motifs(motifs, notes)
+    given = load_motifs(motifs, notes)
     chosen = choose_motifs(given, sample, min_width, max_width, settings.seed, notes)
     settings.check_motifs(chosen, notes)
     return run_survey((motifs, background), chosen, settings, selection, out, options, notes)

@@ -1,6 +1,6 @@
 """A survey as dask tasks of about equal cost."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
 from itertools import count, groupby
@@ -20,6 +20,7 @@ from motifdask.engine.schemas import TableSchema
 from motifdask.engine.schemas.theory import EFFICIENCY, LEARNING, LIMITS
 from motifdask.workflows.common import PathLike, RunOptions
 from motifdask.workflows.execution import execute, fingerprint
+from motifdask.workflows.motif_inputs import fingerprint_motifs
 from motifdask.workflows.survey.cases import Case, compute_cases, expected_seconds, list_cases
 from motifdask.workflows.survey.settings import Settings
 from motifdask.workflows.survey.summary import summarise
@@ -61,7 +62,7 @@ def run_survey(
     parameters = {name: value for name, value in asdict(settings).items() if name != "backgrounds"}
     motif_source, background = sources
     inputs = {
-        "motifs": _motif_fingerprint(motif_source, motifs),
+        "motifs": fingerprint_motifs(motif_source, motifs),
         "background": fingerprint(
             background if background is not None else "zhou and human",
             *(each.steps for each in settings.backgrounds),
@@ -70,11 +71,6 @@ def run_survey(
     return execute(
         "survey", out, options, build, parameters=parameters | selection, inputs=inputs, notes=notes
     )
-
-
-def _motif_fingerprint(source: Any, motifs: Sequence[Motif]) -> dict[str, str]:
-    names = [(motif.id, motif.name, motif.width) for motif in motifs]
-    return fingerprint(source, names, np.concatenate([motif.counts for motif in motifs]))
 
 
 def _parts(
