@@ -1,5 +1,8 @@
 """``tissues``. Oracle: the rule written out in pandas, and motifs planted by simulation."""
 
+import dataclasses
+import inspect
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +10,7 @@ import pytest
 import motifdask
 from motifdask.errors import InputError
 from motifdask.expression.specificity import classify_genes, tau
+from motifdask.workflows.discover.settings import Settings
 from tests.helpers import plant, random_dna, reverse_complement, seeded
 
 TISSUES = ["<b>gut</b>", "$eye$", "fat", "brain", "skin", "wing"]
@@ -110,3 +114,9 @@ def test_flyatlas(data, tmp_path):
     assert genes["label"].value_counts()[["specific", "broad"]].tolist() == [5180, 5238]
     assert genes.query("label == 'specific'")["tissues"].str.contains("midgut").sum() == 554
     assert run.table("kmers")["kmer"][0] in ("CTTATC", "AGATAA", "TGATAA")
+
+
+def test_the_word_options_have_the_defaults_of_discover():
+    commands = [inspect.signature(c).parameters for c in (motifdask.discover, motifdask.tissues)]
+    for option in filter(lambda option: option.init, dataclasses.fields(Settings)):
+        assert [own[option.name].default for own in commands] == [option.default] * 2

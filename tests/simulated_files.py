@@ -1,0 +1,38 @@
+"""One small simulated file of each kind, under the names that the manual uses."""
+
+import pandas as pd
+
+from tests.helpers import plant, random_dna, seeded, write_fasta
+from tests.simulated_series import as_frame, coupled
+
+CTCF_SITE = "GCCACCAGGGGGCGC"
+
+
+def write_examples(folder):
+    rng = seeded()
+    peaks, controls = plant(rng, random_dna(rng, 150, 60), CTCF_SITE, 0.8), random_dna(rng, 150, 60)
+    write_fasta(folder / "peaks.fa", peaks, "peak")
+    write_fasta(folder / "controls.fa", controls, "control")
+    labelled = pd.DataFrame({"sequence": peaks + controls, "label": [1] * 150 + [0] * 150})
+    labelled.to_csv(folder / "labelled.csv", index=False)
+
+    spacers = random_dna(rng, 150, 1000)
+    write_fasta(folder / "genome.fa", {"chr1": "".join(map(str.__add__, spacers, peaks))})
+    starts = range(1000, 150 * 1060, 1060)
+    (folder / "peaks.bed").write_text("".join(f"chr1\t{at}\t{at + 60}\n" for at in starts))
+    (folder / "genes.gtf").write_text(
+        "".join(
+            f'chr1\t.\ttranscript\t{at}\t{at + 50}\t.\t+\t.\tgene_id "{at}"; transcript_id "{at}";\n'
+            for at in starts[:10]
+        )
+    )
+
+    # The peaks are the promoters of gut genes, and the controls those of broad ones.
+    samples = {f"s{n}": tissue for n, tissue in enumerate(["gut", "gut", "eye", "fat", "wing"])}
+    values = rng.uniform(8, 12, (700, 5)).round(1)
+    values[:150, :2] = values[150:300] = 100
+    genes = pd.Index([f"g{n}" for n in range(700)], name="gene")
+    pd.DataFrame(values, genes, list(samples)).to_csv(folder / "expression.tsv", sep="\t")
+    pd.Series(samples, name="tissue").rename_axis("sample").to_csv(folder / "samples.tsv", sep="\t")
+    write_fasta(folder / "promoters.fa", peaks + controls, "g")
+    as_frame(coupled(rng, 20, 10)).to_csv(folder / "series.tsv", sep="\t", index=False)
