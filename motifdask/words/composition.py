@@ -13,7 +13,6 @@ from motifdask.words.information import Floats
 
 _DINUCLEOTIDES = Vocabulary(2)
 _CPG = 2 + _DINUCLEOTIDES.names.tolist().index("CG")
-_RIDGE = 1.0
 
 TERMS = ("intercept", "gc", "cpg", "log_length", "gc^2", "cpg^2", "log_length^2")
 
@@ -31,10 +30,9 @@ def describe(sequences: Sequences) -> NDArray[np.float32]:
 
 
 def _fit_logit(terms: Floats, labels: NDArray[Any], balanced: bool) -> Floats:
-    """Ridge logistic regression on standardised terms: the intercept, then the raw weights."""
+    """The intercept and raw weights of a fit to standardised terms, at the default ridge of 1."""
     scaler = StandardScaler()
     model = LogisticRegression(
-        C=1 / _RIDGE,
         solver="newton-cholesky",
         tol=1e-8,
         class_weight="balanced" if balanced else None,
