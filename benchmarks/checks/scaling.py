@@ -1,4 +1,4 @@
-"""How far a job could use a cluster: ``python -m benchmarks.checks.scaling [survey|cv]...``.
+"""How far a job could use a cluster: ``python -m benchmarks.checks.scaling [JOB]...``.
 
 The job runs on one thread while each task is timed. Its tasks are then replayed, on paper, on 64
 workers. All time outside tasks counts as serial: reading, building graphs and joining results.
@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from dask.callbacks import Callback
@@ -21,8 +22,8 @@ from motifdask.engine.folder import Folder
 from motifdask.engine.scheduler import LocalScheduler
 
 WORKERS = 64
-# The least time between the starts of two chains of tasks: about what a scheduler spends on each.
-DISPATCH_SECONDS = 0.001
+# The least time between the starts of two tasks: the CPU time that a TLS scheduler spent on each.
+DISPATCH_SECONDS = 0.002
 
 Stage = dict[Any, tuple[float, set[Any]]]
 """Each task's seconds and dependencies, in the order in which they ran."""
@@ -98,14 +99,18 @@ def survey(small: bool, **options: Any) -> None:
     motifdask.survey("jaspar:vertebrates", sample=10 if small else None, **options)
 
 
-def cv(small: bool, **options: Any) -> None:
-    """The paper's training sizes, replicates and odds, on 6,000 REST peaks."""
+def cv(small: bool, replicates: int = 100, **options: Any) -> None:
+    """The paper's training sizes and odds, on 6,406 REST peaks."""
     peaks = data_folder() / "chipseq/REST_GM12878_AC.seq.gz"
-    motifdask.compare(peaks=peaks, motif="jaspar:REST", replicates=1 if small else 100, **options)
+    motifdask.compare(
+        peaks=peaks, motif="jaspar:REST", replicates=1 if small else replicates, **options
+    )
 
+
+JOBS = {"survey": survey, "cv": cv, "long-cv": partial(cv, replicates=1000, chunk_scale=8)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or ("survey", "cv"):
-        job = {"survey": survey, "cv": cv}[name]
-        describe(name, lambda job=job, **options: job(True, **options))
-        print(describe(name, lambda job=job, **options: job(False, **options)), flush=True)
+        job = JOBS[name]
+        describe(name, partial(job, True))
+        print(describe(name, partial(job, False)), flush=True)

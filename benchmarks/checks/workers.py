@@ -14,7 +14,7 @@ from distributed import Client, LocalCluster
 
 import motifdask
 
-MOTIFS = 300
+MOTIFS = 450
 
 
 @contextmanager

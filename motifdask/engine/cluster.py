@@ -1,5 +1,6 @@
 """Run tasks on a ``distributed`` cluster."""
 
+import json
 import logging
 import os
 import threading
@@ -100,19 +101,20 @@ def connect_cluster(scheduler: Client | str | os.PathLike[str]) -> Iterator[Clus
         yield ClusterScheduler(scheduler)
         return
     name = os.fspath(scheduler)
-    if Path(name).expanduser().is_file():
-        where = {"scheduler_file": str(Path(name).expanduser())}
-    elif ":" in name:
-        where = {"address": name}
-    else:
+    try:  # Dask would wait for ever for a scheduler file to appear, or to become valid.
+        file = Path(name).expanduser()
+        address = (
+            name if ":" in name and not file.exists() else json.loads(file.read_text())["address"]
+        )
+    except (OSError, ValueError, KeyError, TypeError):
         raise InputError(
             "scheduler must be threads, processes, sync, an address such as tls://host:8786, "
-            f"or a scheduler file that exists; got {name!r}."
-        )
+            f"or the file that 'dask scheduler --scheduler-file' wrote; got {name!r}."
+        ) from None
     # The client logs a traceback for failures that end here in one message.
     with silence_logging_cmgr(logging.CRITICAL):
         try:
-            client = Client(**where, set_as_default=False)
+            client = Client(address, set_as_default=False)
         except Exception as error:  # Sockets, TLS and address parsing each have their own kinds.
             raise ClusterError(
                 f"Cannot reach the Dask scheduler at {name} ({error}). Check that it is running, "

@@ -4,6 +4,9 @@ Workers join at any time, so no check at the start covers them all. The check mu
 motifdask is old or absent: it travels as a closure, and the task inside it as opaque bytes.
 """
 
+import operator
+import pickle
+import socket
 import uuid
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -28,9 +31,6 @@ def worker_check(folder: Folder) -> Callable[[], None]:
     wanted, sent_folder = __version__, cloudpickle.dumps(folder)
 
     def check() -> None:
-        import pickle
-        import socket
-
         try:
             from motifdask import __version__ as found
         except ImportError:
@@ -80,14 +80,14 @@ def guarded_graph(
     """The graph with ``check`` before each task, and the new names of ``keys``."""
 
     def run_checked(sent: bytes, *inputs: Any) -> Any:
-        import pickle
-
         check()
         return pickle.loads(sent)(*inputs)
 
     # Fused with the task that stores it, a chunk never crosses the network.
     graph, _ = cull(graph, list(keys))
     graph, _ = fuse(graph, list(keys), rename_keys=False)
+    # As bytes, the closure is not pickled again by the scheduler for every task.
+    runner = Task(None, pickle.loads, cloudpickle.dumps(run_checked))
     batch = uuid.uuid4().hex
     names = {key: (f"{key_split(key)}-{batch}", number) for number, key in enumerate(graph)}
     guarded: dict[Key, Task] = {}
@@ -95,7 +95,7 @@ def guarded_graph(
         needs = list(get_dependencies(graph, key))
         sent = cloudpickle.dumps(partial(_evaluate, key, node, needs))
         inputs = (TaskRef(names[need]) for need in needs)
-        guarded[names[key]] = Task(names[key], run_checked, sent, *inputs)
+        guarded[names[key]] = Task(names[key], operator.call, runner, sent, *inputs)
     return guarded, [names[key] for key in keys]
 
 

@@ -6,6 +6,7 @@ import json
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -89,7 +90,7 @@ class Job:
         needed = [output for output in outputs if output.file not in self.whole]
         chunks = [chunk for output in needed for chunk in output.chunks()]
         tasks = [
-            delayed(_store_chunk)(self.folder, chunk.file, chunk.encode, chunk.value)
+            delayed(partial(_store_chunk, self.folder, chunk.file, chunk.encode))(chunk.value)
             for chunk in chunks
             if chunk.file not in self.whole
         ]

@@ -126,7 +126,7 @@ class Table:
         ):
             waiting: list[pa.Table] = []
             for data in _stored(self, folder):
-                waiting.append(pq.ParquetFile(pa.BufferReader(data)).read())
+                waiting.append(pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False))
                 if sum(map(len, waiting)) >= _ROW_GROUP:
                     writer.write_table(pa.concat_tables(waiting))
                     waiting = []

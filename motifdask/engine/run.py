@@ -97,16 +97,16 @@ class Run:
         return f"<motifdask {self.command} run at {self.path}: {outputs}>\n{self.summary}"
 
 
-def read_record(folder: Folder) -> dict[str, Any] | None:
-    """The folder's ``run.json``, or None if it has none."""
+def read_record(folder: Folder, name: str = RECORD) -> dict[str, Any] | None:
+    """The folder's ``run.json`` or like record, or None if it has none."""
     try:
-        record = json.loads(folder.read(RECORD))
+        record = json.loads(folder.read(name))
         version, _ = int(record["format_version"]), record["versions"]["motifdask"]
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (ValueError, KeyError, TypeError):
         raise RunError(
-            f"{folder.path(RECORD)} is damaged, or was not written by motifdask. "
+            f"{folder.path(name)} is damaged, or was not written by motifdask. "
             "Choose another folder, or delete this one yourself."
         ) from None
     if version > FORMAT_VERSION:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import os
 import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from motifdask.engine.folder import Folder
-from motifdask.engine.run import FORMAT_VERSION, Run, open_checked
+from motifdask.engine.run import Run, open_checked, read_record
 from motifdask.errors import InputError, RunError, listing
 
 if TYPE_CHECKING:
@@ -152,22 +151,6 @@ def label_of(entry: Entry) -> str:
     return " ".join(filter(None, (entry["step"], entry["dataset"])))
 
 
-def read_study_record(folder: Folder) -> dict[str, Any] | None:
-    try:
-        record = json.loads(folder.read(STUDY_RECORD))
-        version, _ = int(record["format_version"]), record["runs"]
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except (ValueError, KeyError, TypeError):
-        raise RunError(
-            f"{folder.path(STUDY_RECORD)} is damaged, or was not written by motifdask. "
-            "Choose another folder, or delete that file and the index page yourself."
-        ) from None
-    if version > FORMAT_VERSION:
-        raise RunError(f"{folder.url} was written by a newer motifdask. Upgrade to open it.")
-    return record
-
-
 def open_study(path: str | os.PathLike[str]) -> Study:
     """Open the folder that ``motifdask run`` wrote, even if some of its runs failed.
 
@@ -177,7 +160,7 @@ def open_study(path: str | os.PathLike[str]) -> Study:
         If the study is still running or was interrupted.
     """
     folder = Folder.at(path)
-    record = read_study_record(folder)
+    record = read_record(folder, STUDY_RECORD)
     if record is None:
         raise RunError(f"{folder.url} is not a study folder: it has no {STUDY_RECORD}.")
     if record["status"] == "running":

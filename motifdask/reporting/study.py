@@ -72,7 +72,7 @@ def _place(entry: Entry, contrast: str) -> Markup:
 
 
 def _row(entry: Entry, motifs: list[_Found] | None) -> dict[str, str]:
-    row = {
+    row: dict[str, str] = {
         "run": _link(entry, entry["dataset"] or entry["command"]),
         "result": Markup("<br>").join(entry["summary"].splitlines()[:2]),
     }
@@ -119,6 +119,10 @@ def _shared_motifs(motifs: list[_Found]) -> Section:
         "Discovered motifs are grouped where the shorter matrix matches a stretch of the longer, "
         "on either strand. Each tissue or class of a run counts on its own."
     )
+    if len(groups) == _MOST_GROUPS:
+        about += (
+            f" Only the {_MOST_GROUPS} strongest distinct motifs were looked for in other runs."
+        )
     return _shared("Motifs", about, rows)
 
 

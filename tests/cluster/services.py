@@ -85,7 +85,14 @@ class Processes:
         return process.wait(600), process.log.read_text()
 
     def scheduler(self, port):
-        process = self.start(DEPLOY / "scheduler.sh", "127.0.0.1", "--port", port)
+        process = self.start(
+            DEPLOY / "scheduler.sh",
+            "127.0.0.1",
+            "--port",
+            port,
+            "--scheduler-file",
+            f"scheduler-{port}.json",
+        )
         wait_for(lambda: ("127.0.0.1", port) in listening(process))
         return process
 

@@ -76,6 +76,14 @@ def paused(lasting, address):
     lasting.first.send_signal(signal.SIGCONT)
 
 
+def test_a_scheduler_file_names_the_cluster(count, lasting, address, tmp_path):
+    (file,) = lasting.folder.glob("scheduler-*.json")
+    motifdask.count(count.file, out=tmp_path, scheduler=file, quiet=True)
+    count.assert_finished(tmp_path)
+    with pytest.raises(motifdask.InputError, match="--scheduler-file"):
+        motifdask.count(count.file, out=tmp_path, scheduler=count.file)
+
+
 def test_a_worker_is_added_and_then_killed(count, address, paused, processes, tmp_path):
     client = count.start(processes, "--scheduler", address)
     paused(True)

@@ -15,9 +15,9 @@ from motifdask.engine.folder import WORK, Folder
 from motifdask.engine.job import to_json
 from motifdask.engine.lifecycle import locked
 from motifdask.engine.progress import Progress
-from motifdask.engine.run import FORMAT_VERSION, RECORD
+from motifdask.engine.run import FORMAT_VERSION, RECORD, read_record
 from motifdask.engine.scheduler import Scheduler, connect
-from motifdask.engine.study import INDEX, STUDY_RECORD, Entry, Study, label_of, read_study_record
+from motifdask.engine.study import INDEX, STUDY_RECORD, Entry, Study, label_of
 from motifdask.errors import RunError
 from motifdask.formats.catalog import DataSet
 from motifdask.reporting.study import render_study
@@ -46,7 +46,7 @@ def run_study(
         "status": "running",
         "title": title,
         "remark": options["remark"],
-        "motifdask": __version__,
+        "versions": {"motifdask": __version__},
         "credits": sorted({one.credit for one in sources if isinstance(one, DataSet)} - {""}),
         "runs": [],
     }
@@ -117,7 +117,7 @@ class _Driver:
 
 
 def _check_folder(folder: Folder) -> None:
-    if read_study_record(folder) is None:
+    if read_record(folder, STUDY_RECORD) is None:
         foreign = sorted({INDEX, RECORD} & set(folder.names()))
         foreign += [f"{WORK}/{name}" for name in folder.names(WORK) if not name.endswith(".tmp")]
         if foreign:

@@ -13,7 +13,8 @@ from motifdask.workflows.run.plan import FILE_STEPS, Planned
 
 
 def describe_plan(planned: list[Planned], study: Folder) -> str:
-    rows, sizes = [], {}
+    rows: list[dict[str, Any]] = []
+    sizes: dict[Any, int | None] = {}
     for step, group in groupby(planned, lambda run: run.step):
         runs = list(group)
         own = {source: _size(source) for run in runs for source in _inputs(run, study)}

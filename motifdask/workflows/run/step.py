@@ -91,7 +91,7 @@ def _carry_out(
 ) -> Outcome:
     function = step_function(run.command)
     arguments = options | run.arguments | {"scheduler": scheduler, "quiet": True}
-    overwrite = arguments.pop("overwrite", False)
+    overwrite = bool(arguments.pop("overwrite", False))
     parameters = inspect.signature(function).parameters.values()
     first = [arguments.pop(p.name, p.default) for p in parameters if p.kind is p.POSITIONAL_ONLY]
 
