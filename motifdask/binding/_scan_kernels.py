@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
-from motifdask.compiled import kernel
+from motifdask.compiled import intrinsic, kernel, trailing_zeros
 
 FLOAT_LANES = 32
 BYTE_LANES = 64
@@ -22,9 +22,6 @@ REJECTED = 255
 
 _FLOATS = ir.VectorType(ir.FloatType(), FLOAT_LANES)
 _BYTES = ir.VectorType(ir.IntType(8), BYTE_LANES)
-
-# An intrinsic is called without its first argument, which numba's own annotations do not say.
-intrinsic: Any = extending.intrinsic
 
 
 class _Lanes(types.Type):
@@ -95,14 +92,6 @@ def _surviving(typing: Any, lanes: Any) -> Any:
     return types.int64(lanes), generate
 
 
-@intrinsic
-def _lowest_bit(typing: Any, bits: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.cttz(args[0], cgutils.true_bit)
-
-    return types.int64(types.int64), generate
-
-
 @kernel
 def best_in_lanes(
     triplets: np.ndarray, starts: np.ndarray, stops: np.ndarray, table: np.ndarray, best: np.ndarray
@@ -141,7 +130,7 @@ def find_candidates(
             if count + BYTE_LANES > len(found):
                 return count, start
             while lanes:
-                found[count] = start * BYTE_LANES + _lowest_bit(lanes)
+                found[count] = start * BYTE_LANES + trailing_zeros(lanes)
                 count += 1
                 lanes &= lanes - 1
     return count, stop

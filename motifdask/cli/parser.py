@@ -41,7 +41,7 @@ def _for_terminal(function: Callable[..., Any]) -> Callable[..., Any]:
     parameters = []
     for name, parameter in inspect.signature(function).parameters.items():
         hint = hints[name]
-        if tuple in map(typing.get_origin, (hint, *typing.get_args(hint))):
+        if any(typing.get_origin(one) is tuple for one in (hint, *typing.get_args(hint))):
             hint = str | None
             listed = ",".join(f"{item}".removesuffix(".0") for item in parameter.default or ())
             parameter = parameter.replace(default=listed or None)

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from motifdask.compiled import inlined, kernel
-
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+from motifdask.compiled import GOLDEN, inlined, kernel, mix
 
 
 @kernel
@@ -17,16 +15,8 @@ def copy_spans(codes: np.ndarray, starts: np.ndarray, offsets: np.ndarray, out: 
 
 
 @inlined
-def _mix(value: np.uint64) -> np.uint64:
-    """SplitMix64's output function."""
-    value = (value ^ value >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    value = (value ^ value >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return value ^ value >> np.uint64(31)
-
-
-@inlined
 def _below(state: np.uint64, bound: int) -> np.int64:
-    return np.int64((_mix(state) >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32))
+    return np.int64((mix(state) >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32))
 
 
 @kernel
@@ -35,12 +25,12 @@ def hash_sequences(
 ) -> None:
     for row in range(len(keys)):
         letters = codes[offsets[row] : offsets[row + 1]]
-        key = _mix(_mix(seed + _GOLDEN) + np.uint64(len(letters)))
+        key = mix(mix(seed + GOLDEN) + np.uint64(len(letters)))
         for start in range(0, len(letters), 21):
             word = np.uint64(0)
             for letter in letters[start : start + 21]:
                 word = word << np.uint64(3) | np.uint64(letter)
-            key = _mix((key + _GOLDEN) ^ word)
+            key = mix((key + GOLDEN) ^ word)
         keys[row] = key
 
 
@@ -64,7 +54,7 @@ def _shuffle_stretch(
             continue
         letter = first
         while not in_tree[letter]:
-            state += _GOLDEN
+            state += GOLDEN
             last_exit[letter] = _below(state, n_exits[letter])
             letter = exits[letter, last_exit[letter]]
         letter = first
@@ -75,7 +65,7 @@ def _shuffle_stretch(
     for letter in range(4):
         own = exits[letter]
         for index in range(n_exits[letter] - 1, 0, -1):
-            state += _GOLDEN
+            state += GOLDEN
             is_last = index == n_exits[letter] - 1 and letter != final
             other = last_exit[letter] if is_last else _below(state, index + 1)
             own[index], own[other] = own[other], own[index]

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
-from motifdask.compiled import inlined, kernel
+from motifdask.compiled import data_pointers, inlined, intrinsic, kernel, trailing_zeros
 from motifdask.formats.letters import AMBIGUOUS
 
 NEWLINE, RETURN, SPACE, TAB = b"\n\r \t"
@@ -15,15 +14,14 @@ HEADER, COMMENT, HASH, READ, PLUS, URACIL = b">;#@+U"
 SPECIAL = 0x80
 _ANY_SPECIAL = np.uint64(0x8080808080808080)
 _AMBIGUOUS = np.isin(np.arange(256), list(AMBIGUOUS.encode()))
-_intrinsic: Any = intrinsic  # Its stub counts the typing context as an argument.
 
 
 def _word_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    return builder.bitcast(builder.gep(array.data, [arguments[1]]), ir.IntType(64).as_pointer())
+    data, index, *_ = data_pointers(context, builder, signature, arguments)
+    return builder.bitcast(builder.gep(data, [index]), ir.IntType(64).as_pointer())
 
 
-@_intrinsic
+@intrinsic
 def _load8(_: Any, array: Any, index: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_word_pointer(context, builder, signature, arguments), align=1)
@@ -31,21 +29,13 @@ def _load8(_: Any, array: Any, index: Any) -> Any:
     return types.uint64(array, types.int64), build
 
 
-@_intrinsic
+@intrinsic
 def _store8(_: Any, array: Any, index: Any, value: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.store(arguments[2], _word_pointer(context, builder, signature, arguments), align=1)
         return context.get_dummy_value()
 
     return types.void(array, types.int64, types.uint64), build
-
-
-@_intrinsic
-def _trailing_zeros(_: Any, value: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 1))
-
-    return types.int64(types.uint64), build
 
 
 @inlined
@@ -100,7 +90,7 @@ def squeeze(
             position += 8
             written += 8
             continue
-        plain = _trailing_zeros(word & _ANY_SPECIAL) >> 3
+        plain = trailing_zeros(word & _ANY_SPECIAL) >> 3
         position += plain
         written += plain
         if position >= len(text):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from motifdask.compiled import inlined, kernel
+from motifdask.compiled import GOLDEN, inlined, kernel, mix
 
 GC_BINS = 51
 REPEAT_BINS = 11
@@ -19,14 +19,6 @@ def _ones(bits: np.uint64) -> int:
     bits = (bits & pairs) + ((bits >> np.uint64(2)) & pairs)
     bits = (bits + (bits >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
     return int((bits * np.uint64(0x0101010101010101)) >> np.uint64(56))
-
-
-@inlined
-def _mix(state: np.uint64) -> np.uint64:
-    """SplitMix64's output function."""
-    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return state ^ (state >> np.uint64(31))
 
 
 @inlined
@@ -98,9 +90,9 @@ def draw_windows(
     """
     for row in range(len(lengths)):
         length, gc, repeat = lengths[row], wanted[row, 0], wanted[row, 1]
-        state = _mix(seed + np.uint64(row))
+        state = mix(seed + np.uint64(row))
         for attempt in range(TRIES):
-            state = _mix(state + np.uint64(0x9E3779B97F4A7C15))
+            state = mix(state + GOLDEN)
             bits = int(state >> np.uint64(40))
             reach = 1 + attempt // 40
             gc_bin = _bin(gc, GC_BINS) + (bits & 255) % (2 * reach + 1) - reach
@@ -145,7 +137,7 @@ def mark_words(codes: np.ndarray, offsets: np.ndarray, seen: np.ndarray) -> None
             backward = backward << np.uint64(2) | np.uint64(3 - (code & 3))
             if run >= 32:
                 for word in (forward, backward):
-                    slot = int(_mix(word) & mask)
+                    slot = int(mix(word) & mask)
                     seen[slot >> 3] |= 1 << (slot & 7)
 
 
@@ -154,7 +146,7 @@ def block_marked(words: np.ndarray, seen: np.ndarray, blocked: np.ndarray) -> No
     """Block each word that ``mark_words`` saw, and the part-covered word on either side."""
     mask = np.uint64(8 * len(seen) - 1)
     for word in range(len(words)):
-        slot = int(_mix(words[word]) & mask)
+        slot = int(mix(words[word]) & mask)
         if seen[slot >> 3] >> (slot & 7) & 1:
             blocked[max(word - 1, 0) : word + 2] = True
 

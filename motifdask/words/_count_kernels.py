@@ -43,7 +43,7 @@ def values_of_rank(counts: np.ndarray, ranks: np.ndarray, cuts: np.ndarray) -> N
         largest = tally[0]
         for column in range(len(tally)):
             largest = max(largest, tally[column])
-        low, reached = 0, 0
+        low, reached = np.int64(0), np.int32(0)
         for cut in range(len(ranks)):
             high = low if reached >= ranks[cut] else np.int64(largest)
             while low < high:

@@ -39,7 +39,7 @@ def _label_entropy(
         summed[lane] = 0
     n_keys = 0
     for cells in table:
-        size = 0
+        size = np.int64(0)
         for cell in range(2 * conditions):
             size += np.int64(cells[cell, 0])
         for given in range(conditions if size > 1 else 0):

@@ -3,16 +3,13 @@
 from typing import Any
 
 import numpy as np
-from numba.extending import intrinsic
 
-from motifdask.compiled import inlined, kernel
+from motifdask.compiled import inlined, intrinsic, kernel
 
 
-def _count_ones(_context: Any, value: Any) -> Any:
+@intrinsic
+def _popcount(_context: Any, value: Any) -> Any:
     return value(value), lambda _c, builder, _s, arguments: builder.ctpop(arguments[0])
-
-
-_popcount: Any = intrinsic(_count_ones)
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from motifdask.compiled import inlined, kernel
+from motifdask.compiled import GOLDEN, inlined, kernel
 
 ANCHOR = 20
 _MASK = 4**ANCHOR - 1
@@ -51,7 +51,7 @@ def _root(parents: np.ndarray, row: int) -> int:
 
 @inlined
 def _slot(word: int, table: np.ndarray) -> np.uint64:
-    mixed = np.uint64(word) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(28)
+    mixed = np.uint64(word) * GOLDEN >> np.uint64(28)
     return mixed & np.uint64(8 * len(table) - 1)
 
 

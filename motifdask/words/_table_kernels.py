@@ -13,9 +13,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
-from motifdask.compiled import inlined, kernel
+from motifdask.compiled import data_pointers, inlined, intrinsic, kernel
 
 LANES = 1024
 ROW_BYTES = LANES // 8
@@ -66,16 +65,6 @@ def draw_labels(
 _INDEX, _VECTOR = ir.IntType(64), ir.VectorType(ir.IntType(8), 32)
 
 
-def _pointers(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
-    """Each array argument's data; other arguments as they are."""
-    return [
-        context.make_array(kind)(context, builder, value).data
-        if isinstance(kind, types.Array)
-        else value
-        for kind, value in zip(signature.args, arguments, strict=True)
-    ]
-
-
 def _vector_at(builder: Any, base: Any, offset: int) -> Any:
     vector = ir.VectorType(base.type.pointee, _VECTOR.count)
     return builder.bitcast(builder.gep(base, [_INDEX(offset)]), vector.as_pointer())
@@ -101,7 +90,7 @@ def _add_eight_rows(_: Any, bits: Any, rows: Any, start: Any, part: Any, sums: A
     """
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bits, rows, start, part, sums = _pointers(context, builder, signature, arguments)
+        bits, rows, start, part, sums = data_pointers(context, builder, signature, arguments)
         bits, sums, now, before = builder.gep(bits, [part]), builder.gep(sums, [part]), [], []
         for step in range(8):
             row = builder.load(builder.gep(rows, [builder.add(start, _INDEX(step))]))
@@ -131,7 +120,7 @@ def _flush(_: Any, sums: Any, counter: Any, part: Any, counts: Any) -> Any:
     """Move 32 bytes of one sum's planes into the lanes of ``counts[counter]``, and clear them."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        sums, counter, part, counts = _pointers(context, builder, signature, arguments)
+        sums, counter, part, counts = data_pointers(context, builder, signature, arguments)
         sums, counts = (
             builder.gep(base, [builder.add(part, builder.mul(counter, _INDEX(stride)))])
             for base, stride in ((sums, _PLANES * ROW_BYTES), (counts, LANES))

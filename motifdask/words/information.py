@@ -76,10 +76,10 @@ def tabulate(levels: csc_array, n_levels: int, labels: NDArray[np.integer]) -> T
     return Tables.from_pairs(pairs, first_levels(levels), labels[:1])
 
 
-def column_arrays(levels: csc_array) -> tuple[NDArray[Any], ...]:
+def column_arrays(levels: csc_array) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
     """Starts, rows and levels, in the types that the kernels are compiled for."""
-    indices = (np.asarray(array, np.int32) for array in (levels.indptr, levels.indices))
-    return *indices, np.asarray(levels.data, np.uint8)
+    starts, rows = (np.asarray(array, np.int32) for array in (levels.indptr, levels.indices))
+    return starts, rows, np.asarray(levels.data, np.uint8)
 
 
 @lru_cache(maxsize=8)

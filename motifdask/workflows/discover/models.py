@@ -158,7 +158,8 @@ def _store_models(job: Job, names: list[str], models: list[Arrays]) -> None:
         shape = np.max([array.shape for array in arrays], axis=0).astype(int)
         padded = np.full((len(arrays), *shape), -1 * (variable.name == "column"), variable.dtype)
         for number, array in enumerate(arrays):
-            padded[number, *map(slice, array.shape)] = array
+            corner: list[Any] = [slice(size) for size in array.shape]
+            padded[number, *corner] = array
         variables[variable.name] = variable.dimensions, padded
     job.store_dataset(SVM, xr.Dataset(variables, {"contrast": names}).chunk())
     weights = np.concatenate([model["composition"] for model in models])

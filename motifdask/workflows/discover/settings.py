@@ -96,7 +96,7 @@ class Features:
             word.strip().upper().replace("U", "T") for word in settings.word or ()
         )
         words = [word for word in asked if word not in vocabulary.names]
-        matrices = [iupac_matrix(word) - 1.0 for word in words]
+        matrices = [iupac_matrix(word).astype(np.float64) - 1 for word in words]
         thresholds = [-0.5] * len(words)
         if settings.extra_motifs:
             from motifdask.binding.pvalues import score_thresholds
