@@ -42,7 +42,22 @@ def length_gap(rng: Rng, n: int, positive: bool) -> Sequences:
 
 
 def cpg_gap(rng: Rng, n: int, positive: bool) -> Sequences:
-    """Each sequence turns a share of its CG into GC, which leaves its GC content as it was."""
+    """First-order chains in which some CG has become TG or CA, with the letters' shares kept."""
+    gc, kept = rng.normal(0.5, 0.05, n), rng.normal(0.65 if positive else 0.5, 0.15, n).clip(0.05)
+    letters = np.stack([1 - gc, gc, gc, 1 - gc], axis=1) / 2
+    pairs = letters[:, :, None] * letters[:, None, :]
+    lost = pairs[:, 1, 2] * (1 - kept)
+    pairs[:, [1, 1, 3, 3], [2, 0, 2, 0]] += lost[:, None] * [-1, 1, 1, -1]
+    steps, rows = (pairs / letters[:, :, None]).cumsum(axis=2)[..., :3], np.empty((n, 500), "u1")
+    bounds = letters.cumsum(axis=1)[:, :3]
+    for position in range(500):
+        rows[:, position] = (rng.random((n, 1)) > bounds).sum(axis=1)
+        bounds = steps[np.arange(n), rows[:, position]]
+    return Sequences.from_rows(rows)
+
+
+def swapped_cpg(rng: Rng, n: int, positive: bool) -> Sequences:
+    """Some CG is written as GC. The classes then differ in triplets beyond what pairs explain."""
     sequences = random_sequences(rng, np.full(n, 500), rng.normal(0.5, 0.05, n))
     rows = sequences.codes.reshape(n, -1)
     share = rng.normal(0.35 if positive else 0.5, 0.15, (n, 1))
@@ -66,7 +81,10 @@ def planted(rng: Rng, n: int, positive: bool) -> Sequences:
     return sequences
 
 
-SCENARIOS = {s.__name__: s for s in (identical, gc_gap, length_gap, cpg_gap, overlapping, planted)}
+SCENARIOS = {
+    scenario.__name__: scenario
+    for scenario in (identical, gc_gap, length_gap, cpg_gap, overlapping, swapped_cpg, planted)
+}
 
 
 def one_run(scenario: Callable[..., Sequences], rows: int, seed: int) -> tuple[bool, float, str]:
