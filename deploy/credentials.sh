@@ -23,6 +23,9 @@ distributed:
         key: '$here/key.pem'
       worker: *identity
       client: *identity
+  # Dask's default hands freed memory back at once, which slows array code.
+  nanny:
+    pre-spawn-environ: {MALLOC_TRIM_THRESHOLD_: null}
   # Dask's HTTP pages have no login, so none are served.
   scheduler:
     http: {routes: []}

@@ -47,7 +47,11 @@ def main() -> None:
             shared_temp_directory=keys,
             scheduler_options={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
             worker_extra_args=["--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
-            job_script_prologue=["export DASK_DISTRIBUTED__WORKER__HTTP__ROUTES='[]'"],
+            job_script_prologue=[
+                "export DASK_DISTRIBUTED__WORKER__HTTP__ROUTES='[]'",
+                # Dask's default hands freed memory back at once, which slows array code.
+                "export MALLOC_TRIM_THRESHOLD_=67108864 MALLOC_MMAP_THRESHOLD_=33554432",
+            ],
         ) as cluster,
         Client(cluster),
     ):

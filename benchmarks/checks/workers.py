@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import dask
 import pandas as pd
 from distributed import Client, LocalCluster
 
 import motifdask
 
-MOTIFS = 450
+MOTIFS = 600
 
 
 @contextmanager
@@ -23,6 +24,8 @@ def workers(kind: str, count: int) -> Iterator[dict[str, Any]]:
         yield {"scheduler": "threads", "workers": count}
         return
     with (
+        # As in deploy/.
+        dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}),
         LocalCluster(
             n_workers=count,
             threads_per_worker=1,
