@@ -107,7 +107,7 @@ def cv(small: bool, replicates: int = 100, **options: Any) -> None:
     )
 
 
-JOBS = {"survey": survey, "cv": cv, "long-cv": partial(cv, replicates=1000, chunk_scale=8)}
+JOBS = {"survey": survey, "cv": cv, "long-cv": partial(cv, replicates=1000)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or ("survey", "cv"):

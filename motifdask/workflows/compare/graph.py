@@ -23,6 +23,7 @@ from motifdask.workflows.compare import tasks
 from motifdask.workflows.compare.labelled import Labelled
 from motifdask.workflows.execution import execute
 
+_MOST_TASKS_A_SIZE = 125  # A scheduler hands out only about 500 tasks a second.
 _WORK_A_TASK = 1 << 25  # In look-ups of a block: some tens of milliseconds.
 _WORDS_A_TASK = 1 << 18
 _PAIRS_A_TASK = 8
@@ -96,7 +97,8 @@ def _replicates(
         drawn = size * data.nonsites.total // data.sites.total
         fitting = blocks * (blocks + 4) * (6 * min(distinct, drawn) + 80_000)
         work = 20 * drawn + fitting + blocks * distinct
-        for start, stop in job.spans(replicates, max(1, _WORK_A_TASK // work)):
+        usual = max(1, _WORK_A_TASK // work, replicates // _MOST_TASKS_A_SIZE)
+        for start, stop in job.spans(replicates, usual):
             partitions.append(list(product([size], range(start, stop))))
     rows = partial(tasks.cv_rows, shared=words, recipe=recipe, seed=job.seed)
     meta = arrow_schema(CV).empty_table().to_pandas()
