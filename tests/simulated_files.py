@@ -22,7 +22,7 @@ def write_examples(folder):
     (folder / "peaks.bed").write_text("".join(f"chr1\t{at}\t{at + 60}\n" for at in starts))
     (folder / "genes.gtf").write_text(
         "".join(
-            f'chr1\t.\ttranscript\t{at}\t{at + 50}\t.\t+\t.\tgene_id "{at}"; transcript_id "{at}";\n'
+            f'chr1\t.\ttranscript\t{at}\t{at}\t.\t+\t.\tgene_id "{at}"; transcript_id "{at}";\n'
             for at in starts[:10]
         )
     )

@@ -28,7 +28,9 @@ def contents(run):
     def describe(values):
         values = np.asarray(values).ravel()
         if values.dtype.kind not in "biuf":
-            values = np.array([len(text) if isinstance(text, str) else 0 for text in values.tolist()])
+            values = np.array(
+                [len(text) if isinstance(text, str) else 0 for text in values.tolist()]
+            )
         finite = np.nan_to_num(values.astype(float), posinf=0, neginf=0)
         return [values.size, float(np.abs(finite) @ (1 + np.arange(values.size) % 7))]
 
@@ -56,7 +58,9 @@ def make_runs():
     expression = pd.DataFrame(values, genes, list("abcde"))
     motifdask.tissues(expression, promoters=promoters, out="runs/tissues", **words)
     motifdask.influence(as_frame(coupled(rng, 8, 6)), permutations=19, out="runs/influence")
-    motifdask.compare(peaks=files[0], motif=motif, odds=2, train=20, replicates=2, out="runs/compare")
+    motifdask.compare(
+        peaks=files[0], motif=motif, odds=2, train=20, replicates=2, out="runs/compare"
+    )
     motifdask.scan(motif, files[0], p=0.01, out="runs/scan")
     motifdask.scan(motif, files[0], best=True, out="runs/best")
     motifdask.survey(motif, odds=20, sites=50, out="runs/survey")

@@ -38,7 +38,9 @@ def test_a_study_is_read_as_one_table(stored):
 
 def test_stored_models_and_motifs_still_work(stored, tmp_path):
     texts = ["ATGACTCAGA", "CCCCCAAAAA"]
-    scores = motifdask.predict(stored / "runs/discover", texts, out=tmp_path / "a").table("predictions")
+    scores = motifdask.predict(stored / "runs/discover", texts, out=tmp_path / "a").table(
+        "predictions"
+    )
     assert (scores.query("model == 'svm'")["score"] > 0).tolist() == [True, False]
     for source in ("discover", "compare"):
         hits = motifdask.scan(stored / "runs" / source, texts, out=tmp_path / source).table("hits")
