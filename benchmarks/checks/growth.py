@@ -107,7 +107,7 @@ def promoters(folder: Path, scale: int) -> Call:
 
 def tissues(folder: Path, scale: int) -> Call:
     n = 2000 * scale
-    values = rng.uniform(1, 1.5, (n, 5))
+    values = rng.uniform(10, 15, (n, 5))
     values[: n // 10] *= 10
     values[np.arange(n // 10, n // 2), rng.integers(5, size=n // 2 - n // 10)] *= 10
     genes = pd.Index([f"s{gene}" for gene in range(n)], name="gene")

@@ -1,5 +1,7 @@
 """The command line: argument parsing and terminal output."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -17,6 +19,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     # Dask fills the cores; starting BLAS's own threads would only cost time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Searching the libraries' objects for cycles, as they load and at exit, takes a second.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         result = build_app(arguments[0] if arguments else "")(arguments)
     except (MotifdaskError, OSError) as error:
