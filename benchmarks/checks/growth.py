@@ -72,6 +72,17 @@ def scan(folder: Path, scale: int) -> Call:
     return "scan", ["jaspar:vertebrates", fasta(folder / "a.fa", 100 * uneven(50 * scale))], {}
 
 
+def scan_genome(folder: Path, scale: int) -> Call:
+    """Chromosomes of 150 Mb, each a rotation of one."""
+    letters = np.frombuffer(b"ACGT", np.uint8)[rng.integers(4, size=150_000_000, dtype=np.uint8)]
+    with (folder / "g.fa").open("wb") as stream:
+        for number in range(2 * scale):
+            lines = np.roll(letters, number * 999_983).reshape(-1, 60)
+            stream.write(b">chr%d\n" % number)
+            stream.write(np.pad(lines, ((0, 0), (0, 1)), constant_values=ord("\n")).data)
+    return "scan", ["jaspar:nematodes", folder / "g.fa"], {}
+
+
 def scan_best(folder: Path, scale: int) -> Call:
     sequences = fasta(folder / "a.fa", np.full(20_000 * scale, 40))
     return "scan", ["jaspar:insects", sequences], {"best": True}
@@ -125,7 +136,7 @@ CASES: dict[str, Callable[[Path, int], Call]] = {
     case.__name__: case
     for case in (
         *(count_long, count_tiny, discover_uneven, discover_million, predict, scan, scan_best),
-        *(compare, survey, enumerate_words, promoters, tissues, influence),
+        *(scan_genome, compare, survey, enumerate_words, promoters, tissues, influence),
     )
 }
 

@@ -13,13 +13,21 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+import numpy as np
 from dask.callbacks import Callback
 from dask.delayed import Delayed
 
 import motifdask
-from benchmarks.harness import data_folder
+from benchmarks.chipseq import plan_of
+from benchmarks.harness import data_folder, timed
+from benchmarks.simulate import random_sequences
 from motifdask.engine.folder import Folder
-from motifdask.engine.scheduler import LocalScheduler
+from motifdask.engine.job import Job
+from motifdask.engine.lifecycle import Request, carry_out
+from motifdask.engine.progress import Progress
+from motifdask.engine.scheduler import LocalScheduler, connect
+from motifdask.workflows.discover.study import prepare_study
+from motifdask.workflows.discover.words import run_word_tests
 
 WORKERS = 64
 # The least time between the starts of two tasks: the CPU time that a TLS scheduler spent on each.
@@ -66,11 +74,18 @@ def fused(stage: Stage) -> Stage:
 
 
 def makespan(stage: Stage, workers: int) -> float:
-    """Each task in turn goes to the first free worker, and waits there for its dependencies."""
-    free, ends, started = [0.0] * workers, {}, 0.0
-    for key, (seconds, needs) in stage.items():
+    """The first free worker takes the task that can start soonest."""
+    free, ends, started, waiting = [0.0] * workers, {}, 0.0, dict(stage)
+    while waiting:
         started = max(started + DISPATCH_SECONDS, free[0])
-        ends[key] = max([started, *(ends[need] for need in needs)]) + seconds
+        starts = {
+            key: max([started, *(ends[need] for need in needs)])
+            for key, (_, needs) in waiting.items()
+            if needs <= ends.keys()
+        }
+        key = min(starts, key=starts.__getitem__)
+        started = starts[key]
+        ends[key] = started + waiting.pop(key)[0]
         heapq.heapreplace(free, ends[key])
     return max(free)
 
@@ -83,16 +98,47 @@ def describe(name: str, job: Callable[..., object]) -> str:
         job(out=folder, scheduler=recorder, quiet=True)
         total = time.perf_counter() - started
     *stages, report = recorder.stages
-    drawing = makespan(report, 1)
+    return estimate(name, stages, total, makespan(report, 1))
+
+
+def estimate(name: str, stages: list[Stage], total: float, drawing: float = 0) -> str:
     seconds = [seconds for stage in stages for seconds, _ in stage.values()]
     serial = total - drawing - sum(seconds)
     parallel = sum(makespan(stage, WORKERS) for stage in stages)
+    with_report = total / (serial + parallel + drawing)
     return (
         f"{name}: {total - drawing:.1f} s in {len(seconds):,} tasks, the longest "
         f"{max(seconds):.2f} s; serial {serial:.2f} s ({serial / (total - drawing):.1%}); "
-        f"estimate for {WORKERS} workers {(total - drawing) / (serial + parallel):.0f}x, or "
-        f"{total / (serial + parallel + drawing):.0f}x with the report's {drawing:.2f} s"
-    )
+        f"estimate for {WORKERS} workers {(total - drawing) / (serial + parallel):.0f}x"
+    ) + (f", or {with_report:.0f}x with the report's {drawing:.2f} s" if drawing else "")
+
+
+def nulls(n_positives: int) -> str:
+    """The word tests alone, from stored counts to ``kmers``, for 200 bp against shuffles."""
+    positives = random_sequences(np.random.default_rng(0), np.full(n_positives, 200))
+    plan, recorder = plan_of(positives.to_strings()), Recorder()
+
+    def build(job: Job) -> str:
+        study = prepare_study(job, plan)
+        recorder.stages.clear()
+        total, _ = timed(lambda: run_word_tests(job, study), 1)
+        return estimate("nulls", recorder.stages, total)
+
+    with tempfile.TemporaryDirectory() as out, connect("sync"):
+        request, settings = (
+            Request("discover", {"seed": 0}, {}),
+            {"chunk_scale": 1, "expected_bytes": 0},
+        )
+        run = carry_out(
+            request,
+            Folder.at(out),
+            build,
+            recorder,
+            Progress(quiet=True),
+            overwrite=False,
+            **settings,
+        )
+    return run.summary
 
 
 def survey(small: bool, **options: Any) -> None:
@@ -110,7 +156,11 @@ def cv(small: bool, replicates: int = 100, **options: Any) -> None:
 JOBS = {"survey": survey, "cv": cv, "long-cv": partial(cv, replicates=1000)}
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("survey", "cv"):
+    for name in sys.argv[1:] or ("survey", "cv", "nulls"):
+        if name == "nulls":
+            nulls(40_000)
+            print(nulls(1_000_000), flush=True)
+            continue
         job = JOBS[name]
         describe(name, partial(job, True))
         print(describe(name, partial(job, False)), flush=True)

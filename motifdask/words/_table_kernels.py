@@ -14,7 +14,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from motifdask.compiled import data_pointers, inlined, intrinsic, kernel
+from motifdask.compiled import GOLDEN, data_pointers, inlined, intrinsic, kernel, mix
 
 LANES = 1024
 ROW_BYTES = LANES // 8
@@ -41,10 +41,19 @@ def draw_labels(
     word = np.uint32
     wanted = np.empty(LANES, word)
     chosen = np.empty(LANES, np.uint8)
+    wide = bits.view(np.uint64)
     for stratum in range(len(positives)):
+        first = bounds[stratum]
+        if bounds[stratum + 1] == first + 2 and positives[stratum] == 1:
+            # A shuffle and its source, the commonest stratum, need one random bit a lane.
+            state = np.uint64(row_keys[first]) << np.uint64(32) | np.uint64(row_keys[first + 1])
+            for part in range(ROW_BYTES // 8):
+                state += GOLDEN
+                wide[rows[first], part], wide[rows[first + 1], part] = mix(state), ~mix(state)
+            continue
         for lane in range(LANES):
             wanted[lane] = positives[stratum]
-        for index in range(bounds[stratum], bounds[stratum + 1]):
+        for index in range(first, bounds[stratum + 1]):
             left, key = np.uint64(word(bounds[stratum + 1] - index)), row_keys[index]
             for lane in range(LANES):
                 draw = word(key + lane_keys[lane])

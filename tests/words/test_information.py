@@ -97,13 +97,14 @@ def test_each_permutation_equals_the_statistic_of_its_labels(estimator, n_rows, 
 
 
 def test_permutations_are_uniform_and_independent_within_strata():
-    labels, strata = np.array([1, 0, 1, 0, 0, 1, 0, 0]), np.array([4, 4, 9, 9, 4, 4, 9, 4])
-    blocks = [permute_labels(labels, strata, 3, block)["bits"][:8] for block in range(30)]
+    labels, strata = np.array([1, 0, 1, 0, 0, 1, 1, 0, 0]), np.array([4, 4, 9, 9, 4, 4, 2, 9, 2])
+    blocks = [permute_labels(labels, strata, 3, block)["bits"][:9] for block in range(30)]
     drawn = np.hstack([unpack_labels(bits) for bits in blocks]).astype(int)
     assert (drawn[strata == 4].sum(axis=0) == 2).all()
     assert (drawn[strata == 9].sum(axis=0) == 1).all()
-    kinds, which, counts = np.unique(2 ** np.arange(8) @ drawn, False, True, True)
-    assert len(kinds) == 10 * 3
+    kinds, which, counts = np.unique(2 ** np.arange(9) @ drawn, False, True, True)
+    assert (drawn[strata == 2].sum(axis=0) == 1).all()
+    assert len(kinds) == 6 * 3 * 2
     assert stats.chisquare(counts).pvalue > 0.001
     assert stats.chi2_contingency(pd.crosstab(which[1:], which[:-1])).pvalue > 0.001
 
