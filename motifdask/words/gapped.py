@@ -24,7 +24,7 @@ TOLERANCE = 1e-2
 _MAX_STEPS = 100
 _BLOCK_LETTERS = 6
 # Past this many l-mers in one sequence, a transform is quicker than comparing all pairs.
-_MAX_PAIRED = 1 << 13
+_MAX_PAIRED = 1 << 14
 
 
 @dataclass(frozen=True)
