@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from motifdask.binding.fitting import Floats, Words
+from motifdask.arraytypes import Floats
+from motifdask.binding.fitting import Words
 
 SPARSE_BELOW = 5
 _ROUNDS = (199, 9800)

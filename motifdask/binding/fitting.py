@@ -9,11 +9,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from motifdask.arraytypes import Floats
 from motifdask.dna.alphabet import Codes
 from motifdask.dna.background import Background
 from motifdask.dna.motif import Motif
-
-Floats = NDArray[np.float64]
 
 PAPER_STEPS = 25
 RIDGE_STEPS = 200

@@ -7,10 +7,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from motifdask.arraytypes import Floats
 from motifdask.dna.background import UNIFORM
 from motifdask.dna.sequences import offsets_of
-
-Floats = NDArray[np.float64]
 
 EXACT_WORDS = 1 << 16
 _EXACT_HEAD = 1 << 10

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from motifdask.arraytypes import Floats
 from motifdask.expression.series import (
-    Floats,
     Steps,
     adaptive_step_information,
     phase_surrogates,

@@ -6,9 +6,9 @@ Series are arrays of shape (..., replicates, times), with NaN where a value is m
 import numpy as np
 from numpy.typing import NDArray
 
+from motifdask.arraytypes import Floats
 from motifdask.expression.specificity import mean_of_known
 
-Floats = NDArray[np.float64]
 Steps = NDArray[np.uint8]
 
 _FIXED_POINT = 2.0**36

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from motifdask.arraytypes import Floats
 from motifdask.binding.scanning import Scanner
 from motifdask.dna.alphabet import OTHER
 from motifdask.dna.sequences import Sequences
@@ -16,7 +17,6 @@ from motifdask.motifs.refinement import Candidate, assess, polish, refine, sprou
 from motifdask.motifs.sample import Sample
 from motifdask.motifs.seeds import find_seeds
 
-Floats = NDArray[np.float64]
 Integers = NDArray[np.integer]
 
 MAX_BASES = 6_000_000

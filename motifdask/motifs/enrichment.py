@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln, log_ndtr
 
-Floats = NDArray[np.float64]
+from motifdask.arraytypes import Floats
+
 Integers = NDArray[np.integer]
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from motifdask.arraytypes import Floats
+
 Integers = NDArray[np.int64]
 
 _STEPS_PER_UNIT = 32

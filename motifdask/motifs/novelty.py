@@ -4,9 +4,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from motifdask.arraytypes import Floats
 from motifdask.motifs.sample import Sample
-
-Floats = NDArray[np.float64]
 
 _DUPLICATE_COSINE = 0.82
 _VARIANT_COSINE = 0.72

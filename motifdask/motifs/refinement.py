@@ -3,13 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit, logit, softmax
 
+from motifdask.arraytypes import Floats
 from motifdask.motifs.sample import MAX_WIDTH, BestSites, Cut, Sample
-
-Floats = NDArray[np.float64]
 
 MIN_WIDTH = 6
 # A column pays for itself with this chi-square (3 degrees of freedom) and this many nats.

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from motifdask.arraytypes import Floats
 from motifdask.dna.alphabet import OTHER
 from motifdask.dna.sequences import Sequences
 from motifdask.motifs.enrichment import control_weights, evidence
 
-Floats = NDArray[np.float64]
 Integers = NDArray[np.integer]
 
 MAX_WIDTH = 25

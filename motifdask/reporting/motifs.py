@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
-from numpy.typing import NDArray
 
+from motifdask.arraytypes import Floats
 from motifdask.dna.alphabet import BASES
 from motifdask.engine.run import Run
 from motifdask.motifs.discovery import HELD_OUT_P
@@ -15,8 +15,6 @@ from motifdask.motifs.novelty import is_duplicate
 from motifdask.reporting.figures import BLUE, GREY, ORANGE
 from motifdask.reporting.logo import information_logo
 from motifdask.reporting.page import Section, table
-
-Floats = NDArray[np.float64]
 
 LEVEL = 0.05
 # Matches whose p is within this factor of the best are as good a guess at the factor.

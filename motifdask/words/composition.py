@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
+from motifdask.arraytypes import Floats
 from motifdask.dna.sequences import Sequences
 from motifdask.words.counts import Vocabulary, count_words
-from motifdask.words.information import Floats
 
 _DINUCLEOTIDES = Vocabulary(2)
 _CPG = 2 + _DINUCLEOTIDES.names.tolist().index("CG")

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
+from motifdask.arraytypes import Floats
 from motifdask.words.composition import composition_strata
-from motifdask.words.information import Floats
 
 _FEWEST_LABELLINGS = 20  # With fewer, no p can reach 5%.
 

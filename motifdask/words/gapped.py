@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from motifdask.arraytypes import Floats
 from motifdask.dna.alphabet import unpack_words
 from motifdask.dna.sequences import Sequences
 
-Floats = NDArray[np.float64]
 Table = NDArray[np.float32]
 
 RIDGE = 0.5

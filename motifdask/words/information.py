@@ -18,9 +18,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array
 from scipy.special import xlogy
 
+from motifdask.arraytypes import Floats
 from motifdask.words.adaptive import adaptive_information
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

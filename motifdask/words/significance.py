@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from motifdask.words.information import Floats
+from motifdask.arraytypes import Floats
 
 _ROUNDING = 1e-12
 

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array
 from scipy.special import rel_entr
 
+from motifdask.arraytypes import Floats
 from motifdask.words import information
 from motifdask.words.adaptive import BINS
-from motifdask.words.information import Floats, Tables
+from motifdask.words.information import Tables
 from motifdask.words.levels import quantile_levels, rate_bins, word_rates
 
 Estimator = Literal["quantile", "adaptive"]

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.svm import SVC
 
+from motifdask.arraytypes import Floats
 from motifdask.dna.sequences import Sequences
 from motifdask.words.counts import Vocabulary, count_chosen
-from motifdask.words.information import Floats
 
 _STEPS_PER_SD = 8
 _KERNEL_CELLS = 1 << 18

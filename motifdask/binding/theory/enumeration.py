@@ -7,9 +7,10 @@ from typing import ClassVar
 
 import numpy as np
 
+from motifdask.arraytypes import Floats
 from motifdask.binding.theory.method import Estimate, Moments
 from motifdask.binding.theory.models import Model
-from motifdask.binding.theory.scores import Floats, WordScore, letter_indices
+from motifdask.binding.theory.scores import WordScore, letter_indices
 from motifdask.dna.alphabet import Codes, unpack_words
 from motifdask.errors import check_range
 

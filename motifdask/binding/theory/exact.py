@@ -7,10 +7,11 @@ from typing import ClassVar
 
 import numpy as np
 
+from motifdask.arraytypes import Floats
 from motifdask.binding.theory.method import Estimate, Moments, TooMuchWorkError
 from motifdask.binding.theory.models import FreeEnergyModel, Model, WeightMatrixModel
 from motifdask.binding.theory.quadrature import logistic_moments
-from motifdask.binding.theory.scores import Floats, WordScore
+from motifdask.binding.theory.scores import WordScore
 from motifdask.dna.alphabet import Codes
 
 MAX_WIDTH = 26  # A flank of 13 letters takes up to 1 GB.

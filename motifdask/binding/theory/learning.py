@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from motifdask.arraytypes import Floats
 from motifdask.binding.theory.enumeration import Pass, score_blocks, variance_blocks
 from motifdask.binding.theory.models import WeightMatrixModel
-from motifdask.binding.theory.scores import Floats
 from motifdask.binding.theory.variance import fe_variance, wm_covariance
 
 MAX_LEARNING_WIDTH = 12

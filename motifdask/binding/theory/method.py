@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from motifdask.arraytypes import Floats
 from motifdask.binding.theory.models import Model
-from motifdask.binding.theory.scores import Floats, WordScore
+from motifdask.binding.theory.scores import WordScore
 from motifdask.dna.alphabet import Codes
 from motifdask.errors import MotifdaskError
 

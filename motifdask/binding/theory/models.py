@@ -7,7 +7,8 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from motifdask.binding.theory.scores import Floats, WordScore, word_codes
+from motifdask.arraytypes import Floats
+from motifdask.binding.theory.scores import WordScore, word_codes
 from motifdask.dna.alphabet import Codes
 from motifdask.dna.background import UNIFORM, Background
 from motifdask.dna.motif import Motif

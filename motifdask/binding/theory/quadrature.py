@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from motifdask.arraytypes import Floats
 from motifdask.binding.theory.method import Moments
-from motifdask.binding.theory.scores import Floats, WordScore
+from motifdask.binding.theory.scores import WordScore
 
 
 def log_generating(mass: WordScore, score: WordScore, tilts: Floats) -> Floats:

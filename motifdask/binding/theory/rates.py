@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from motifdask.arraytypes import Floats
 from motifdask.binding.theory.choice import AUTO, EXACT_EFFICIENCY_WIDTH, Auto, solve
 from motifdask.binding.theory.method import Method
 from motifdask.binding.theory.models import Model, WeightMatrixModel, reference_word
-from motifdask.binding.theory.scores import Floats
 from motifdask.binding.theory.variance import (
     TOO_SHARP,
     fe_variance,

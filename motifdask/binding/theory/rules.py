@@ -4,9 +4,10 @@ from math import log
 
 import numpy as np
 
+from motifdask.arraytypes import Floats
 from motifdask.binding.theory.method import Method
 from motifdask.binding.theory.models import FreeEnergyModel, WeightMatrixModel, reference_word
-from motifdask.binding.theory.scores import Floats, WordScore, letter_indices
+from motifdask.binding.theory.scores import WordScore, letter_indices
 from motifdask.binding.theory.variance import EXACT
 
 _NEWTON_STEPS = 200

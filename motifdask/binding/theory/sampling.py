@@ -11,10 +11,11 @@ from typing import ClassVar
 
 import numpy as np
 
+from motifdask.arraytypes import Floats
 from motifdask.binding.theory.method import Estimate, Moments
 from motifdask.binding.theory.models import Model
 from motifdask.binding.theory.quadrature import log_generating, logistic_moments
-from motifdask.binding.theory.scores import Floats, WordScore
+from motifdask.binding.theory.scores import WordScore
 from motifdask.dna.alphabet import Codes
 from motifdask.errors import check_range
 

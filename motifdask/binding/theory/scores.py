@@ -2,16 +2,15 @@
 
 from dataclasses import dataclass
 from math import fsum
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from motifdask.arraytypes import Floats
 from motifdask.dna.alphabet import BASES, Codes, encode
 from motifdask.dna.background import Background
 from motifdask.errors import InputError
-
-Floats: TypeAlias = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)

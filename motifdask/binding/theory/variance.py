@@ -6,6 +6,7 @@ A variance form is a (4w, 4w) matrix K with V(x) = c' K c, where c marks the let
 import numpy as np
 from numpy.typing import ArrayLike
 
+from motifdask.arraytypes import Floats
 from motifdask.binding.theory.exact import Exact
 from motifdask.binding.theory.method import Method
 from motifdask.binding.theory.models import (
@@ -14,7 +15,7 @@ from motifdask.binding.theory.models import (
     WeightMatrixModel,
     reference_word,
 )
-from motifdask.binding.theory.scores import Floats, letter_indices, word_codes
+from motifdask.binding.theory.scores import letter_indices, word_codes
 from motifdask.dna.alphabet import Codes
 from motifdask.errors import InputError
 

@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 from dask.delayed import delayed
 
+from motifdask.arraytypes import Floats
 from motifdask.dna.sequences import Sequences
 from motifdask.engine.arrays import Arrays, PackedSequences, Shared
 from motifdask.engine.blocks import task
@@ -20,7 +21,6 @@ from motifdask.words.gapped import (
     gapped_scores,
     sequence_norms,
 )
-from motifdask.words.information import Floats
 from motifdask.words.sampling import balanced_sample
 from motifdask.workflows.discover.study import Study
 

@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.stats import false_discovery_control
 
+from motifdask.arraytypes import Floats
 from motifdask.binding.pvalues import score_thresholds
 from motifdask.binding.scanning import Matrix
 from motifdask.engine.arrays import Arrays, PackedSequences, Shared
@@ -14,7 +15,6 @@ from motifdask.engine.outputs import Stash
 from motifdask.engine.schemas.motifs import KNOWN
 from motifdask.motifs.enrichment import log_enrichment
 from motifdask.motifs.occurrences import have_sites, site_p
-from motifdask.words.information import Floats
 from motifdask.workflows.discover.study import Study
 
 _CHUNK_MOTIFS = 128

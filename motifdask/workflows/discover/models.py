@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
+from motifdask.arraytypes import Floats
 from motifdask.dna.sequences import Sequences
 from motifdask.engine.arrays import Arrays, PackedSequences, Shared
 from motifdask.engine.blocks import task
@@ -17,7 +18,6 @@ from motifdask.engine.run import Run
 from motifdask.engine.schemas.words import COMPOSITION, CURVE, SVM
 from motifdask.words.composition import TERMS, baseline_scores, describe, fit_baseline
 from motifdask.words.counts import Vocabulary
-from motifdask.words.information import Floats
 from motifdask.words.statistics import STATISTICS, best_first
 from motifdask.words.svm import Svm, auroc, fit_svm, root_rates
 from motifdask.workflows.discover.plan import Layout

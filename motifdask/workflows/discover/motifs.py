@@ -8,6 +8,7 @@ import pandas as pd
 from dask.delayed import Delayed
 from numpy.typing import NDArray
 
+from motifdask.arraytypes import Floats
 from motifdask.dna.alphabet import BASES, encode
 from motifdask.dna.motif import Motif
 from motifdask.dna.sequences import Sequences, offsets_of
@@ -21,7 +22,6 @@ from motifdask.formats.motifs.meme import format_meme
 from motifdask.motifs.discovery import MAX_BASES, Examples, find_motifs, held_out_folds
 from motifdask.motifs.matching import Database, Match
 from motifdask.motifs.occurrences import POSITION_BINS, tally_sites
-from motifdask.words.information import Floats
 from motifdask.words.sampling import balanced_sample
 from motifdask.workflows.discover.known import p_columns
 from motifdask.workflows.discover.plan import Layout, Plan

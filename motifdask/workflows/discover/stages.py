@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
+from motifdask.arraytypes import Floats
 from motifdask.engine.job import Job
 from motifdask.engine.schemas.words import SCORES
-from motifdask.words.information import Floats
 from motifdask.words.svm import auroc
 from motifdask.workflows.discover.gapped import fit_and_score
 from motifdask.workflows.discover.known import enrich_known

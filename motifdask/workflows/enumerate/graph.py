@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from motifdask.arraytypes import Floats
 from motifdask.binding import theory
 from motifdask.binding.theory.enumeration import BLOCK_WORDS, score_blocks, variance_blocks
-from motifdask.binding.theory.scores import Floats
 from motifdask.binding.theory.variance import TOO_SHARP
 from motifdask.dna.alphabet import decode_rows, unpack_words
 from motifdask.engine.blocks import lazy_array, task

@@ -22,7 +22,7 @@ from motifdask.workflows.scan.tasks import Search, best_block, find_hits, hit_co
 
 _HITS_A_TASK = 1 << 18
 _LONGEST_SPAN = 4 * PACKED_CHUNK
-_BYTES_A_HIT = 40  # In the finished table and, until the end, in its parts.
+_BYTES_A_HIT = 16
 _SCORES_A_TASK = 1 << 28
 _CELLS_A_CHUNK = 1 << 21
 _MOTIFS_A_CHUNK = 256

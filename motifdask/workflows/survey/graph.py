@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from dask.delayed import Delayed, delayed
 
+from motifdask.arraytypes import Floats
 from motifdask.binding.theory.enumeration import Enumeration, Pass
-from motifdask.binding.theory.scores import Floats
 from motifdask.dna.motif import Motif
 from motifdask.engine.blocks import lazy_array, task
 from motifdask.engine.job import Job
