@@ -192,6 +192,10 @@ class Folder:
         exists = os.path.exists if self.is_local else self.filesystem.exists
         return bool(self.ticket) and not exists(self.path(self._ticket_file))
 
+    def work_files(self) -> list[str]:
+        """What ``WORK`` holds besides drafts, which a kill before the first record can leave."""
+        return [f"{WORK}/{name}" for name in self.names(WORK) if not name.endswith(".tmp")]
+
     def check_access(self) -> None:
         """Raise unless this process sees the attempt's folder and may write to it."""
         self.write(f"{self._drafts}/probe", b"")

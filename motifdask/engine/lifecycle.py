@@ -143,8 +143,7 @@ def _previous_record(request: Request, folder: Folder, overwrite: bool) -> dict[
     if record is None:
         ours = {REPORT, CHECKSUMS} | {schema.file for schema in all_schemas()}
         foreign = sorted(ours & set(folder.names()))
-        # A run killed while writing its first record leaves drafts, and nothing else.
-        foreign += [f"{WORK}/{name}" for name in folder.names(WORK) if not name.endswith(".tmp")]
+        foreign += folder.work_files()
         if foreign:
             raise RunError(
                 f"{folder.url} holds {foreign[0]}, which belongs to no motifdask run and could be "

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from motifdask.dna.alphabet import OTHER, pack_words, reverse_complement, unpack_words
+from motifdask.dna.alphabet import OTHER, pack_words, unpack_words
 from motifdask.motifs.enrichment import evidence
 from motifdask.motifs.sample import Sample
+from motifdask.words.counts import Vocabulary
 
 # Letters in each half, and the gap between the halves.
 SHAPES = (*((3, gap) for gap in range(18)), *((4, gap) for gap in (0, 1, 2, 3, 4, 6, 8, 11)))
@@ -56,8 +57,5 @@ def find_seeds(sample: Sample) -> list[Seed]:
 @cache
 def _vocabulary(k: int, both_strands: bool) -> tuple[NDArray[np.int64], NDArray[np.uint16]]:
     """The rank of each distinct word, and the number of the distinct word for each rank."""
-    ranks = np.arange(4**k)
-    if both_strands:
-        ranks = np.minimum(ranks, pack_words(reverse_complement(unpack_words(ranks, k))))
-    words, word_of = np.unique(ranks, return_inverse=True)
-    return words, word_of.astype(np.uint16)
+    vocabulary = Vocabulary(k, both_strands)
+    return vocabulary.ranks, vocabulary.columns.astype(np.uint16)

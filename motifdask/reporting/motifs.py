@@ -15,8 +15,8 @@ from motifdask.motifs.novelty import is_duplicate
 from motifdask.reporting.figures import BLUE, GREY, ORANGE
 from motifdask.reporting.logo import information_logo
 from motifdask.reporting.page import Section, table
+from motifdask.words.significance import LEVEL
 
-LEVEL = 0.05
 # Matches whose p is within this factor of the best are as good a guess at the factor.
 _NEAR_MATCH = 100
 _NAMES = 3

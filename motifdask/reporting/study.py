@@ -16,8 +16,8 @@ from motifdask.engine.study import Entry, Study, label_of
 from motifdask.motifs.novelty import is_duplicate
 from motifdask.reporting.logo import information_logo
 from motifdask.reporting.page import Section, render_page, table
+from motifdask.words.significance import LEVEL
 
-_SIGNIFICANT = 0.05
 _BEST = 30
 _MOST_GROUPS = 100
 _ROWS_SHOWN = 30
@@ -96,7 +96,7 @@ def _motifs(study: Study, entry: Entry) -> Iterator[_Found]:
             _place(entry, motif.contrast),
             motif.rank,
             motif.log10_p,
-            motif.match_name if motif.match_p < _SIGNIFICANT else "",
+            motif.match_name if motif.match_p < LEVEL else "",
             matrices.get_group(motif.motif_id)[list("ACGT")].to_numpy(),
         )
 
@@ -133,8 +133,8 @@ def _alike(first: _Found, second: _Found) -> bool:
 
 def _shared_findings(study: Study, searches: list[Entry]) -> Iterator[Section]:
     kinds = (
-        ("Words", "kmers", "kmer", [("fwer", "<", _SIGNIFICANT), ("enrichment", ">", 0)]),
-        ("Known motifs", "known", "name", [("q", "<", _SIGNIFICANT)]),
+        ("Words", "kmers", "kmer", [("fwer", "<", LEVEL), ("enrichment", ">", 0)]),
+        ("Known motifs", "known", "name", [("q", "<", LEVEL)]),
     )
     for kind, name, column, filters in kinds:
         places: dict[str, list[Markup]] = {}
@@ -146,7 +146,7 @@ def _shared_findings(study: Study, searches: list[Entry]) -> Iterator[Section]:
                 places.setdefault(found, []).append(_place(entry, contrast))
         about = (
             f"Up to {_BEST} of the best from each run, tissue or class, all enriched with "
-            f"{filters[0][0]} < {_SIGNIFICANT}."
+            f"{filters[0][0]} < {LEVEL}."
         )
         yield _shared(kind, about, [{column: found} | _where(places[found]) for found in places])
 

@@ -11,8 +11,8 @@ from motifdask.engine.run import Run
 from motifdask.reporting import discover
 from motifdask.reporting.figures import BLUE, GREY, ORANGE, figure, literal
 from motifdask.reporting.page import Section, side_by_side, table
+from motifdask.words.significance import LEVEL
 
-_LEVEL = 0.05
 _HEAT_COLUMNS = 48
 _SHARED_ROWS = 10
 _DETAILED_TISSUES = 3
@@ -73,7 +73,7 @@ def _overview(run: Run, words: pd.DataFrame) -> Section:
     rows = pd.DataFrame(
         {
             "genes tested": labels[labels["used"]].groupby("contrast")["label"].sum(),
-            "words passing": (words["fwer"] <= _LEVEL).groupby(words["contrast"]).sum(),
+            "words passing": (words["fwer"] <= LEVEL).groupby(words["contrast"]).sum(),
             "best word": best["kmer"] + np.where(best["enrichment"] < 0, " (depleted)", ""),
             "best motif": first["consensus"],
             "like": first["match_name"],
@@ -126,7 +126,7 @@ def _heat_map(
 def _known_motifs(known: pd.DataFrame) -> Section:
     # A percentage point on each side keeps rare motifs from setting the scale.
     ratio = (known["share_positive"] + 0.01) / (known["share_negative"] + 0.01)
-    rows = known.assign(value=np.log2(ratio), passed=known["q"] <= _LEVEL, shown=known["name"])
+    rows = known.assign(value=np.log2(ratio), passed=known["q"] <= LEVEL, shown=known["name"])
     caption = "Each tissue's most enriched known motifs. A dot marks q of 5% or less."
     ranked = rows.sort_values("p", kind="stable")
     return Section(
@@ -136,7 +136,7 @@ def _known_motifs(known: pd.DataFrame) -> Section:
 
 def _words(words: pd.DataFrame) -> Section:
     rows = words.assign(
-        value=words["enrichment"].clip(-3, 3), passed=words["fwer"] <= _LEVEL, shown=words["kmer"]
+        value=words["enrichment"].clip(-3, 3), passed=words["fwer"] <= LEVEL, shown=words["kmer"]
     )
     ranked = rows.assign(depleted=~(rows["value"] > 0)).sort_values(["depleted", "rank"])
     caption = "Each tissue's best enriched words. A dot marks an FWER of 5% or less."
@@ -144,12 +144,12 @@ def _words(words: pd.DataFrame) -> Section:
 
 
 def _shared(run: Run, words: pd.DataFrame) -> Section:
-    passed = words[words["fwer"] <= _LEVEL]
+    passed = words[words["fwer"] <= LEVEL]
     found = {
         "enriched word": passed[passed["enrichment"] > 0].set_index("kmer"),
         "depleted word": passed[passed["enrichment"] < 0].set_index("kmer"),
     }
-    found["known motif"] = run.table("known").query(f"q <= {_LEVEL}").set_index("name")
+    found["known motif"] = run.table("known").query(f"q <= {LEVEL}").set_index("name")
     motifs = run.table("motifs")
     names = motifs["match_name"].fillna(motifs["consensus"])
     found["new motif, by its match"] = motifs.set_index(names)

@@ -44,9 +44,13 @@ class Vocabulary:
         return (np.cumsum(named == ranks) - 1)[named].astype(np.uint32)
 
     @cached_property
+    def ranks(self) -> NDArray[np.int64]:
+        """For each column, the rank among all 4^k words of the word that names it."""
+        return np.unique(self.columns, return_index=True)[1]
+
+    @cached_property
     def names(self) -> NDArray[np.str_]:
-        first_words = np.unique(self.columns, return_index=True)[1]
-        return decode_rows(unpack_words(first_words, self.k))
+        return decode_rows(unpack_words(self.ranks, self.k))
 
 
 def count_dtype(longest: int) -> np.dtype[Any]:

@@ -7,6 +7,9 @@ from numpy.typing import NDArray
 
 from motifdask.arraytypes import Floats
 
+LEVEL = 0.05
+"""The error rate at which summaries and reports call a finding."""
+
 _ROUNDING = 1e-12
 
 

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from motifdask.engine.run import Run
-from motifdask.reporting.motifs import LEVEL, close_names
+from motifdask.reporting.motifs import close_names
+from motifdask.words.significance import LEVEL
 
 _NAMED_MOTIFS = 3
 _NAMED_WORDS = 3

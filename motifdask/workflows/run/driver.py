@@ -119,7 +119,7 @@ class _Driver:
 def _check_folder(folder: Folder) -> None:
     if read_record(folder, STUDY_RECORD) is None:
         foreign = sorted({INDEX, RECORD} & set(folder.names()))
-        foreign += [f"{WORK}/{name}" for name in folder.names(WORK) if not name.endswith(".tmp")]
+        foreign += folder.work_files()
         if foreign:
             raise RunError(
                 f"{folder.url} holds {foreign[0]}, which belongs to no motifdask study. "

@@ -13,6 +13,7 @@ from motifdask.expression.specificity import Specificity, average_replicates, cl
 from motifdask.formats.expression import read_expression
 from motifdask.formats.labels import read_samples
 from motifdask.formats.text import name_of
+from motifdask.words.significance import LEVEL
 from motifdask.workflows.common import PathLike, RunOptions
 from motifdask.workflows.discover.classes import Classes, Contrast, single_set
 from motifdask.workflows.discover.plan import plan_study
@@ -20,7 +21,6 @@ from motifdask.workflows.discover.settings import Settings
 from motifdask.workflows.execution import execute, fingerprint, seed_of
 from motifdask.workflows.genes import join_ids, read_promoters
 
-_LEVEL = 0.05
 _RULE = ("fold_change", "max_tissues", "broad_share")
 _PROMOTER = ("upstream", "downstream", "mask_lowercase")
 
@@ -158,7 +158,7 @@ def _store_genes(job: Job, genes: Genes) -> str:
 def _in_brief(run: Run) -> str:
     """A line for each tissue in which something is enriched. The report has the rest."""
     words = run.table("kmers", columns=["contrast", "kmer", "fwer", "enrichment"])
-    enriched = words[(words["fwer"] <= _LEVEL) & (words["enrichment"] > 0)]
+    enriched = words[(words["fwer"] <= LEVEL) & (words["enrichment"] > 0)]
     motifs = run.table("motifs", columns=["contrast", "consensus"])
     lines, plain = [], []
     for tissue in run.details["auroc"]:
