@@ -65,10 +65,16 @@ def _genes(run: Run) -> Section:
     )
 
 
+def _motifs(run: Run) -> pd.DataFrame:
+    """Every motif has a best match, but only a significant one names it."""
+    motifs = run.table("motifs")
+    return motifs.assign(match_name=motifs["match_name"].where(motifs["match_p"] <= LEVEL))
+
+
 def _overview(run: Run, words: pd.DataFrame) -> Section:
     best = words[words["rank"] == 1].set_index("contrast")
     labels = run.table("sequences", columns=["contrast", "label", "used"])
-    first = run.table("motifs").query("rank == 1").set_index("contrast")
+    first = _motifs(run).query("rank == 1").set_index("contrast")
     areas = pd.DataFrame(run.details["auroc"]).T
     rows = pd.DataFrame(
         {
@@ -150,7 +156,7 @@ def _shared(run: Run, words: pd.DataFrame) -> Section:
         "depleted word": passed[passed["enrichment"] < 0].set_index("kmer"),
     }
     found["known motif"] = run.table("known").query(f"q <= {LEVEL}").set_index("name")
-    motifs = run.table("motifs")
+    motifs = _motifs(run)
     names = motifs["match_name"].fillna(motifs["consensus"])
     found["new motif, by its match"] = motifs.set_index(names)
     blocks = []

@@ -10,6 +10,7 @@ import pytest
 import motifdask
 from motifdask.errors import InputError
 from motifdask.expression.specificity import classify_genes, tau
+from motifdask.reporting.tissues import sections
 from motifdask.workflows.discover.settings import Settings
 from tests.helpers import plant, random_dna, reverse_complement, seeded
 
@@ -120,3 +121,16 @@ def test_the_word_options_have_the_defaults_of_discover():
     commands = [inspect.signature(c).parameters for c in (motifdask.discover, motifdask.tissues)]
     for option in filter(lambda option: option.init, dataclasses.fields(Settings)):
         assert [own[option.name].default for own in commands] == [option.default] * 2
+
+
+def test_the_report_names_a_motif_only_by_a_significant_match(tmp_path):
+    expression, promoters = simulate()
+    unlike = motifdask.Motif("X1", "unlike", 20 * np.eye(4)[[1, 2, 1, 2, 1, 2, 1, 2]])
+    options = {"promoters": promoters, "known": unlike, "k": 4, "permutations": 19, "quiet": True}
+    run = motifdask.tissues(expression, out=tmp_path, **options)
+    motifs = run.table("motifs")
+    assert len(motifs) >= 2
+    assert (motifs["match_p"] > 0.05).all()
+    shown = {section.title: "".join(section.blocks) for section in sections(run)}
+    assert motifs["consensus"][0] in shown["Tissues"]
+    assert "unlike" not in shown["Tissues"] + shown["What tissues share"]
