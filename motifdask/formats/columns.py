@@ -26,8 +26,11 @@ CHANGED, FILTERED = 0.05, 0.1
 
 _DESCRIPTIVE = (
     "chr|chrom|chromosome|seqnames|(chrom)?(start|end)|stop|pos|position|summit|strand|"
-    "fold|foldid|split|length|len|width|gc|gccontent|.*id"
+    "fold|split|length|len|width|gc|gccontent|"
+    ".*(fold|gene|entrez|transcript|seq|sequence|peak|region|probe|oligo|spot|read|row|event|tax)id"
 )
+# As a word of its own: myeloid and lipid are no ids.
+_ID_WORD = re.compile(r"((^|[\W_])[Ii]|[a-z0-9]I)[Dd]\W*$")
 FOLD_CHANGE = r"(?!num).*(log2?(fc|foldchanges?|ratio))|lfc|fold|fc|foldchange"
 ADJUSTED_P = r".*(padj(ust(ed)?)?|fdr|adj(usted)?p(val(ue)?)?|pval(ue)?s?adj|qval(ue)?)|fdrpvalue"
 _NO_CLASS = {"NA", "NaN", "nan", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null"}
@@ -165,8 +168,10 @@ def _changes(roles: Roles) -> dict[str, NDArray[Any]]:
 
 
 def possible_data(roles: Roles) -> list[int]:
-    title = roles.table.title_of
-    return [j for j in roles.free() if not re.fullmatch(_DESCRIPTIVE, column_key(title(j)))]
+    """The free columns, without those whose names say that they only describe the row."""
+    table = roles.table
+    described = set(table.find_all(_DESCRIPTIVE))
+    return [j for j in roles.free() if not (j in described or _ID_WORD.search(table.title_of(j)))]
 
 
 def _is_continuous(table: Table, column: int) -> bool:
