@@ -12,10 +12,8 @@ from motifdask.commands.options import (
     argument,
     option,
 )
-from motifdask.commands.recipe import command
-from motifdask.notes import collected
+from motifdask.commands.recipe import command, say_done
 from motifdask.runs.folder import Folder
-from motifdask.runs.progress import Progress
 from motifdask.runs.run import open_run
 from motifdask.runs.study import STUDY_RECORD, Study, open_study
 
@@ -49,10 +47,7 @@ def export(options: ExportOptions) -> Path | str:
         else:
             write_run(open_run(source.url), Path(draft), *kinds)
         names = deliver(Path(draft), out, options.overwrite)
-    progress = Progress(options.quiet)
-    for text in dict.fromkeys(collected()):
-        progress.say(f"Note: {text}")
     counts = Counter(part for name in names for part in name.split("/")[-3:-1])
     written = [f"{counts[part]:,} {kind}(s)" for part, kind in _KINDS.items() if counts[part]]
-    progress.say(f"Wrote {', '.join(written)}. README.txt says what each file is.")
+    say_done(options, f"Wrote {', '.join(written)}. README.txt says what each file is.")
     return Path(out.url) if out.is_local else out.url

@@ -13,8 +13,7 @@ from motifdask.commands.options import (
     argument,
     option,
 )
-from motifdask.commands.recipe import command
-from motifdask.notes import collected
+from motifdask.commands.recipe import command, say_done
 
 
 class PromotersOptions(WindowOptions, RunOptions):
@@ -32,14 +31,10 @@ def promoters(options: PromotersOptions) -> Path:
     from motifdask.design.promoters import cut_promoters
     from motifdask.formats.fasta import format_fasta
     from motifdask.formats.text import writing
-    from motifdask.runs.progress import Progress
 
     window = options.upstream, options.downstream
     records = cut_promoters(options.annotation, options.genome, *window, options.per, "keep")
     with writing(options.out, options.overwrite) as stream:
         stream.writelines(format_fasta(records))
-    progress = Progress(options.quiet)
-    for text in collected():
-        progress.say(f"Note: {text}")
-    progress.say(f"Wrote the promoters of {len(records):,} {options.per}s.")
+    say_done(options, f"Wrote the promoters of {len(records):,} {options.per}s.")
     return Path(options.out).expanduser()

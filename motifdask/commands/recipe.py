@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from motifdask.commands.option_fields import Field, fields_of
 from motifdask.errors import InputError
-from motifdask.notes import collecting
+from motifdask.notes import collected, collecting
 from motifdask.runs.folder import WORK, Folder
+from motifdask.runs.progress import Progress
 from motifdask.runs.run import REPORT, Run
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 else:
     Job = Any  # Recipes only name it, and help should not wait for it.
 
-__all__ = ["Job", "command"]
+__all__ = ["Job", "command", "say_done"]
 
 
 def command(recipe: Callable[..., Any]) -> Callable[..., Any]:
@@ -54,13 +55,21 @@ def options_of(function: Callable[..., Any]) -> type:
     return recipe.__globals__[model] if isinstance(model, str) else model
 
 
-def execute(function: Callable[..., Any], options: Any, keep_unchanged: bool = False) -> Any:
-    """Carry out a command. With ``keep_unchanged``, ``overwrite`` spares the very same run."""
+def execute(
+    function: Callable[..., Any],
+    options: Any,
+    keep_unchanged: bool = False,
+    notes: list[str] | None = None,
+) -> Any:
+    """Carry out a command, and add its notes to ``notes``.
+
+    With ``keep_unchanged``, ``overwrite`` spares the very same run.
+    """
     from motifdask.runs.job import AlreadyFinished, Job
     from motifdask.runs.protection import check_side_file
 
     recipe = inspect.unwrap(function)
-    with collecting(), ExitStack() as cleanup:
+    with collecting(notes), ExitStack() as cleanup:
         if "job" not in inspect.signature(recipe).parameters:
             for name, field in fields_of(options_of(recipe)).items():
                 if field.role == "output" and getattr(options, name) is not None:
@@ -81,6 +90,12 @@ def execute(function: Callable[..., Any], options: Any, keep_unchanged: bool = F
             with writing(path, options.overwrite) as stream:
                 write(run, stream)
     return replace(run, folder=folder)
+
+
+def say_done(options: Any, outcome: str) -> None:
+    """For a recipe that makes no run, and so has no job to show its notes."""
+    notes = (f"Note: {text}" for text in dict.fromkeys(collected()))
+    Progress(options.quiet).say("\n".join([*notes, outcome]))
 
 
 def draw_report(run: Run, scheduler: "Scheduler") -> None:

@@ -65,8 +65,10 @@ def _table(rows: list[dict[str, Any]]) -> Markup:
 
 
 def _link(entry: Entry, text: str) -> Markup:
-    first = "".join(entry["outputs"][:1])
-    page = first if first.endswith(".fa") else REPORT
+    """To the step's report, or to its file if that is all that it wrote."""
+    outputs = entry["outputs"]
+    is_file = len(outputs) == 1 and not outputs[0].endswith((".parquet", ".zarr"))
+    page = outputs[0] if is_file else REPORT
     return Markup('<a href="{}">{}</a>').format(quote(f"{entry['path']}/{page}"), text)
 
 

@@ -17,6 +17,9 @@ def test_the_demo_finds_its_planted_motif_and_says_that_it_is_simulated(cli, tmp
     assert sum("no site" in header for header in headers) == 120
     for page in ("index.html", "discover/report.html", "compare/report.html"):
         assert "Simulated data" in (folder / page).read_text()
+    links = re.findall(r'href="([^#"]+)"', (folder / "index.html").read_text())
+    assert len(links) == 10
+    assert [link for link in links if not (folder / link).is_file()] == []
 
     study = motifdask.open_study(folder)
     assert study.table("motifs", "discover")["match_name"].tolist() == ["CTCF"]

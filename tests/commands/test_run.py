@@ -45,6 +45,15 @@ def links(page):
     return {unquote(link) for link in re.findall(r'href="([^#"]+)"', Path(page).read_text())}
 
 
+def test_a_step_that_makes_no_run_still_shows_its_notes(cli):
+    write_fasta(Path("genome.fa"), {"chr1": random_dna(seeded(), 1, 2000)[0]})
+    Path("genes.bed").write_text("chr1\t700\t900\ta\t0\t+\nchr1\t900\t990\tb\t0\t.\n")
+    Path("p.toml").write_text("[steps.promoters]\nannotation = 'genes.bed'\ngenome = 'genome.fa'")
+    code, _, said = cli("run", "p.toml")
+    assert code == 0
+    assert "promoters: Note: genes.bed: left out 1 gene(s) with strand '.'" in said
+
+
 def test_a_table_is_read_across_the_runs():
     run(COUNT)
     study = motifdask.open_study("p-run")

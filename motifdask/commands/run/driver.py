@@ -112,7 +112,7 @@ class _Driver:
             entry |= {"status": "skipped", "error": f"It needs {label_of(lost)}."}
         else:
             entry |= self.carry_out(run)
-        lines = [f"Note: {note}" for note in entry.pop("notes", [])]
+        lines = [f"Note: {note}" for note in dict.fromkeys(entry.pop("notes", []))]
         lines.append(f"{entry['status']}. {entry['error']}".strip())
         self.entries[run.path] = entry
         self.progress.say("\n".join(f"{label_of(entry)}: {line}" for line in lines))

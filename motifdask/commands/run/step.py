@@ -55,9 +55,11 @@ def import_commands(commands: Iterable[str]) -> None:
     with _IMPORTING:
         for command in set(commands):
             source = ast.parse(inspect.getsource(import_module(f"motifdask.commands.{command}")))
-            late = [node.module for node in ast.walk(source) if isinstance(node, ast.ImportFrom)]
-            for name in (*_ALWAYS_NEEDED, *filter(None, late)):
+            for name in _ALWAYS_NEEDED:
                 import_module(name)
+            for node in ast.walk(source):
+                if isinstance(node, ast.ImportFrom) and node.module:
+                    __import__(node.module, fromlist=[alias.name for alias in node.names])
             if find_spec(report := f"motifdask.report.{command}"):
                 import_module(report)
 
@@ -97,17 +99,19 @@ def _carry_out(
 ) -> Outcome:
     function = load_command(run.command)
     arguments = options | run.arguments | {"scheduler": scheduler, "quiet": True}
+    notes: list[str] = []
 
     def into(out: Any) -> Any:
-        return execute(function, options_of(function)(**arguments, out=out), keep_unchanged=True)
+        own = options_of(function)(**arguments, out=out)
+        return execute(function, own, keep_unchanged=True, notes=notes)
 
     if file := FILE_STEPS.get(run.command):
         with tempfile.TemporaryDirectory() as drafts:
             content = into(Path(drafts) / file).read_bytes()
         _store_file(study, run.output, content, options["overwrite"])
-        return {"summary": f"Wrote {file}.", "outputs": [file]}
+        return {"summary": f"Wrote {file}.", "outputs": [file], "notes": notes}
     if not isinstance(done := into(study.path(run.path)), Run):
-        return {"summary": f"Wrote {run.path}."}
+        return {"summary": f"Wrote {run.path}.", "notes": notes}
     summary = done.summary.removeprefix(options["remark"]).strip()
     return {"summary": summary, "outputs": done.record["outputs"], "notes": done.notes}
 
