@@ -1,10 +1,14 @@
 """The errors that users are meant to read. The command line prints them without a traceback."""
 
+import re
 from collections.abc import Iterable
 
 
 class MotifdaskError(Exception):
     """Something that the user can put right; the message says what and how."""
+
+    def __str__(self) -> str:
+        return as_sentence(Exception.__str__(self))
 
 
 class InputError(MotifdaskError, ValueError):
@@ -25,6 +29,15 @@ class ClusterError(RunError):
 
 class Stopped(BaseException):
     """Ends a run in another thread, as Ctrl-C ends one in the main thread."""
+
+
+def as_sentence(message: str) -> str:
+    """An input with no path goes by a phrase, which needs a capital only where it comes first.
+
+    >>> as_sentence("the genes given are not in the DataFrame."), as_sentence("the peaks.fa: cut")
+    ('The genes given are not in the DataFrame.', 'the peaks.fa: cut')
+    """
+    return re.sub(r"^the (?=\w+ given\b|DataFrame\b)", "The ", message)
 
 
 def check_range(name: str, value: float, low: float, high: float = float("inf")) -> None:

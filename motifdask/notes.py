@@ -9,6 +9,8 @@ from contextvars import ContextVar
 from itertools import takewhile
 from pathlib import Path
 
+from motifdask.errors import as_sentence
+
 
 class Note(UserWarning):
     """The category of motifdask's warnings, for ``warnings.filterwarnings``."""
@@ -21,6 +23,7 @@ _PACKAGE = str(Path(__file__).parent)
 
 def note(text: str) -> None:
     """Tell the user, through the run that is collecting notes or else as a Python warning."""
+    text = as_sentence(text)
     if (notes := _collected.get()) is not None:
         notes.append(text)
     else:

@@ -74,7 +74,7 @@ def from_pbm(source: Any, min_escore: float | None = None, seed: int = 0) -> Lab
         check_range("min_escore", min_escore, -0.5, 0.5)
         enriched, rule = table.escores > min_escore, f"an E-score above {min_escore:g}"
     sites, nonsites = labelling.label_pbm(table.words, table.escores, enriched, seed)
-    _check_sites(len(sites), f"{table.name}, at {rule},", "Try a lower --min-escore.")
+    _check_sites(len(sites), f"{table.name}, at {rule}", "Try a lower --min-escore.")
     origin = (
         f"Sites are the 8-mers with {rule} that differ from the best one in at most "
         f"{labelling.PBM_MISMATCHES} letters; all other 8-mers are background."
@@ -164,7 +164,7 @@ def _read_words(source: Any, role: str, width: int | None) -> Codes:
 
 def _check_sites(count: int, name: str, remedy: str) -> None:
     if count <= FEWEST_TEST_SITES:
-        raise InputError(f"{name} gives {count} sites, too few to train and test on. {remedy}")
+        raise InputError(f"{name}: only {count} sites, too few to train and test on. {remedy}")
 
 
 def _check_reuse(available: int, needed: int, pool: str) -> None:
@@ -176,4 +176,4 @@ def _check_reuse(available: int, needed: int, pool: str) -> None:
 
 
 def _called(source: Any, role: str) -> str:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else f"The input '{role}'"
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else f"the {role} given"

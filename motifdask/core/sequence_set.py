@@ -56,7 +56,7 @@ class SequenceSet:
     columns: dict[str, NDArray[Any]] = field(default_factory=dict)
     regions: Regions | None = None
     dropped: list[tuple[str, str]] = field(default_factory=list)
-    source: str = "The sequences given"
+    source: str = "the sequences given"
 
     @classmethod
     def from_headers(cls, headers: list[str], sequences: Sequences) -> SequenceSet:

@@ -84,7 +84,7 @@ def read_gene_list(source: Any, reading: Reading | None = None) -> GeneList:
     """Genes from a list, or from a table such as DESeq2's."""
     reading = reading or Reading()
     if isinstance(source, list | tuple | set | np.ndarray) or hasattr(source, "to_frame"):
-        genes = GeneList("The genes given", {"genes": [str(gene).strip() for gene in source]})
+        genes = GeneList("the genes given", {"genes": [str(gene).strip() for gene in source]})
     else:
         told = filter(None, (reading.id_column, reading.label_column))
         genes = _table_of_genes(read_table(source, header=(*GENE_NAMES, "x", *told)), reading)

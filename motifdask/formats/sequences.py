@@ -239,7 +239,7 @@ def _from_memory(source: Any, case: Case) -> SequenceSet:
             if not hasattr(text, "reverse_complement"):
                 raise refuse(row, f"expected a string; got {text!r:.40}.")
             texts[row] = str(text)
-    return SequenceSet(ids, encode_texts(texts, "The sequences given", case, refuse))
+    return SequenceSet(ids, encode_texts(texts, "the sequences given", case, refuse))
 
 
 def _twobit_batches(blocks: Iterable[bytes], source: Source, case: Case) -> Iterator[SequenceSet]:

@@ -28,7 +28,7 @@ def name_of(source: object) -> str:
     """What a message calls an input."""
     if isinstance(source, SequenceSet):
         return source.source
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else "The data given"
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else "the data given"
 
 
 def local_file(source: object) -> Path | None:

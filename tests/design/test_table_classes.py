@@ -1,5 +1,7 @@
 """Classes from the columns of a table, and rows that hold nothing."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,6 +34,31 @@ def test_a_differential_table_of_regions_sequences_or_genes(genome):
     assert contrasts(pd.DataFrame(RESULTS, [*"abcdef"]), promoters=GENES) == expected
     ratios = pd.DataFrame({"seq": TEXTS, "FoldChange": np.exp2(RESULTS["log2FoldChange"])})
     assert contrasts(ratios.assign(FDR=RESULTS["padj"])) == expected
+
+
+@pytest.mark.parametrize("name", ["myeloid", "ERYTHROID", "bile acid"])
+def test_a_column_whose_name_only_ends_in_id_is_data(name):
+    labels = [1, 0, 1, 0, 0, 1]
+    ((controls, found),) = contrasts(pd.DataFrame({"seq": TEXTS, name: labels})).values()
+    assert (controls, found) == contrasts(pd.DataFrame({"seq": TEXTS, "x1y": labels}))["positive"]
+    assert found == labels
+    measured = motifdask.read_sequences(pd.DataFrame({"seq": TEXTS, name: np.arange(6) / 7}))
+    assert measured.signal.tolist() == (np.arange(6) / 7).tolist()
+
+
+@pytest.mark.parametrize("name", ["tile_id", "Tile ID", "tileId", "tile.id", "ENTREZID", "FoldID"])
+def test_a_column_of_ids_is_no_measurement(name):
+    table = pd.DataFrame({"id": [*"abcdef"], "seq": TEXTS, name: [71, 13, 95, 24, 58, 30]})
+    assert motifdask.read_sequences(table).signal is None
+
+
+def test_an_input_without_a_path_has_a_capital_only_where_a_sentence_starts(notes):
+    with pytest.raises(InputError) as refused:
+        contrasts(["x", "y"], promoters=GENES)
+    assert re.search(r"[a-z] the (genes|data) given", str(refused.value))
+    assert not re.search(r"[a-z] The ", str(refused.value))
+    motifdask.read_sequences(["ACGU"])
+    assert notes[-1].startswith("The sequences given: ")
 
 
 def test_a_filtered_table_gets_the_usual_controls(genome):
