@@ -56,6 +56,14 @@ def listing(names: Iterable[object], most: int = 5) -> str:
     return ", ".join(texts[:most]) + more
 
 
+def did_you_mean(typed: str, known: Iterable[str]) -> str:
+    """A sentence to add to a message, or nothing if no known name is close."""
+    from difflib import get_close_matches
+
+    close = get_close_matches(typed, list(known), 1)
+    return f" Did you mean {close[0]}?" if close else ""
+
+
 def check_choice(name: str, value: object, allowed: tuple[str, ...]) -> None:
     if value not in allowed:
         raise InputError(f"{name} must be one of {', '.join(allowed)}; got {value!r}.")

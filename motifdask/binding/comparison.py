@@ -27,6 +27,7 @@ from motifdask.core.couplings import coupling_rows
 from motifdask.core.frames import lazy_frame
 from motifdask.core.lazy import once, spans, task
 from motifdask.core.schemas.sites import CV
+from motifdask.kmers.significance import false_discovery_rate
 
 if TYPE_CHECKING:
     import dask.dataframe as dd
@@ -147,11 +148,9 @@ def _test_pairs(data: Labelled, pairs: Sequence[tuple[int, int]], seed: int) -> 
 
 
 def _dependence_rows(pairs: list[tuple[int, int]], tests: list[list[PairTest]]) -> dict[str, Any]:
-    from scipy.stats import false_discovery_control
-
     columns = dict(zip(PairTest._fields, np.concatenate(tests).T, strict=True))
     columns["position_a"], columns["position_b"] = np.array(pairs).T
-    return columns | {"q": false_discovery_control(columns["p"])}
+    return columns | {"q": false_discovery_rate(columns["p"])}
 
 
 def _fit_all(data: Labelled, recipe: Recipe) -> tuple[Model, ...]:

@@ -8,6 +8,8 @@ from motifdask.commands.recipe import Job, command
 from motifdask.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from motifdask.formats.measurements import Measurements
     from motifdask.occupancy.selection import AffinityFit
 
@@ -42,9 +44,7 @@ class AffinityOptions(RunOptions):
             raise InputError(
                 "Give one kind of data: --probes TABLE, --rounds FILE FILE..., or --counts TABLE."
             )
-        for name, needed in _NEEDS.items():
-            if getattr(self, name) is not None and getattr(self, needed) is None:
-                raise InputError(f"--{name.replace('_', '-')} needs --{needed}.")
+        self.check_needs(_NEEDS)
 
 
 @command
@@ -69,9 +69,10 @@ def affinity(options: AffinityOptions, job: Job) -> str:
     if options.modes > 1:
         second = selection.second_mode_task(shared, single)
         additions |= {"second_mode": second, "second_pairs": selection.pair_task(shared, second)}
-    stored = job.store(additions, ignoring=("modes",))
-    models = selection.model_task(shared, blank, [single, *stored[1::2]], stored[::2])
-    (fitted,) = job.store({"fits": models})
+    stored = dict(zip(additions, job.store(additions, ignoring=("modes",)), strict=True))
+    fits = [single, stored.get("second_mode")][: options.modes]
+    choices = [stored["pairs"], stored.get("second_pairs")][: options.modes]
+    (fitted,) = job.store({"fits": selection.model_task(shared, blank, fits, choices)})
     job.store(
         {
             ENERGIES: task(tables.model_rows, fitted),
@@ -82,9 +83,11 @@ def affinity(options: AffinityOptions, job: Job) -> str:
             SELECTION: task(tables.selection_rows, fitted),
         }
     )
+    result, pearson = fitted.compute(), job.run.table("accuracy").set_index("model")["pearson"]
     job.details |= {"kind": "probes" if kind == "probes" else "selex", "n_sequences": len(library)}
-    job.details |= {"best_model": fitted.compute().best, "frame": asdict(library.frame)}
-    return _summary(job, fitted.compute(), len(library.held_out))
+    job.details |= {"best_model": result.best, "frame": asdict(library.frame)}
+    job.details["pearson"] = pearson.fillna(0).to_dict()
+    return _summary(result, pearson, kind == "probes", len(library.held_out))
 
 
 def _read(options: AffinityOptions) -> "Measurements":
@@ -97,10 +100,7 @@ def _read(options: AffinityOptions) -> "Measurements":
     return read_rounds(options.rounds or [])
 
 
-def _summary(job: Job, fitted: "AffinityFit", held_out: int) -> str:
-    pearson = job.run.table("accuracy").set_index("model")["pearson"]
-    job.details["pearson"] = pearson.fillna(0).to_dict()
-    is_array = job.details["kind"] == "probes"
+def _summary(fitted: "AffinityFit", pearson: "pd.Series", is_array: bool, held_out: int) -> str:
     rows = f"{held_out:,} held-out {'probes' if is_array else 'sequences'}"
     if fitted.best is None:
         doubt = "" if is_array else " Check that the rounds are in order, earliest first."

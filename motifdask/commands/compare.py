@@ -79,9 +79,7 @@ class CompareOptions(RegionOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name, needed in _NEEDS.items():
-            if getattr(self, name) is not None and getattr(self, needed) is None:
-                raise InputError(f"--{name.replace('_', '-')} needs --{needed}.")
+        self.check_needs(_NEEDS)
         if sum(data is not None for data in (self.pbm, self.peaks, self.sites)) != 1:
             raise InputError(
                 "Give one kind of data: --pbm TABLE, or --peaks SEQUENCES with --motif MOTIF, "

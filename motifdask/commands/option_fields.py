@@ -68,6 +68,12 @@ class Options:
         model: type = type(self)
         return fields_of(model)
 
+    def check_needs(self, needs: dict[str, str]) -> None:
+        """Refuse an option that is given without the one that it needs."""
+        for name, needed in needs.items():
+            if getattr(self, name) is not None and getattr(self, needed) is None:
+                raise InputError(f"--{name.replace('_', '-')} needs --{needed}.")
+
     def parameters(self) -> dict[str, Any]:
         """The options that identify a run. Its inputs count by their content instead."""
         fields = self._fields.values()

@@ -13,6 +13,7 @@ from motifdask.commands.options import (
     option,
 )
 from motifdask.commands.recipe import command
+from motifdask.core.alphabet import reverse_complement
 from motifdask.core.sequence_set import SequenceSet
 from motifdask.core.sequences import Sequences
 from motifdask.errors import check_range
@@ -43,10 +44,12 @@ def simulate(options: SimulateOptions) -> Path:
     bounds = planted.probabilities().cumsum(axis=1)[:, :3]
     headers = [f"simulated_{row + 1} simulated peak, no site planted" for row in range(peaks)]
     for row in rng.permutation(peaks)[: round(share * peaks)]:
-        site = (rng.random((planted.width, 1)) > bounds).sum(axis=1)
+        site = (rng.random((planted.width, 1)) > bounds).sum(axis=1, dtype=np.uint8)
         start = round(rng.beta(4, 4) * (length - planted.width))
         strand = "+-"[rng.integers(2)]
-        codes[row, start : start + planted.width] = site if strand == "+" else 3 - site[::-1]
+        codes[row, start : start + planted.width] = (
+            reverse_complement(site) if strand == "-" else site
+        )
         headers[row] = f"simulated_{row + 1} simulated peak, {planted.id} at {start} on {strand}"
     with writing(options.out, options.overwrite) as stream:
         stream.writelines(

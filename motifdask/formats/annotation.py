@@ -1,6 +1,7 @@
 """Transcripts and genes from GTF, GFF3 or BED12."""
 
 import os
+from collections import defaultdict
 from dataclasses import replace
 from itertools import chain
 from typing import Any, Literal
@@ -72,7 +73,7 @@ def _bed_loci(table: Table, head: bytes, per: Per) -> pd.DataFrame:
             f"{table.name} has {table.width} columns and no strands, and promoters need a name in "
             "column 4 and a strand in column 6. Give BED12, BED6, GTF or GFF3."
         )
-    known = table.matches([strand], r"^[-+\d]|\x{2212}")[:, 0]
+    known = table.matches([strand], r"^[-+\d]|\x{2212}")
     symbol = roles.table.find("gene_name", "name2", "gene_symbol", "external_gene_name")
     gene = roles.table.find("gene_stable_id", "ensembl_gene_id", "gene_id")
     gene = symbol if gene is None else gene
@@ -109,7 +110,7 @@ def _gff_loci(features: pd.DataFrame, is_gff3: bool, per: Per, source: str) -> p
     # An empty transcript_id marks the parts of a gene that has no transcripts.
     whole = (parts["id"] == "") & (parts["parent"] != "")
     parts = parts.assign(id=parts["id"].mask(whole, parts["parent"]))
-    described = pd.concat([transcripts, genes[whole.any() | is_gff3 & (genes["id"] != "")]])
+    described = pd.concat([transcripts, genes]) if is_gff3 or whole.any() else transcripts
     parts = parts[(parts["id"] != "") & ~_among(parts, described, _LOCUS)]
     if len(parts):
         spans = parts.groupby(_LOCUS, as_index=False, sort=False).agg(_SPAN)
@@ -144,10 +145,10 @@ def _bare(ids: pd.Series) -> pd.Series:
 
 def _transcripts_of(genes: pd.Series, transcripts: pd.Series) -> dict[str, str]:
     """Each gene's transcripts, with spaces between them."""
-    found: dict[str, str] = {}
+    found = defaultdict(list)
     for gene, transcript in zip(genes.tolist(), transcripts.tolist(), strict=True):
-        found[gene] = f"{found.get(gene, '')} {transcript}"
-    return found
+        found[gene].append(transcript)
+    return {gene: " ".join(own) for gene, own in found.items()}
 
 
 def _among(rows: pd.DataFrame, others: pd.DataFrame, keys: list[str]) -> np.ndarray:

@@ -1,6 +1,5 @@
 """The values of ``--background``: a name, four frequencies, a MEME file, or sequences to count."""
 
-import difflib
 import os
 import re
 import tomllib
@@ -12,7 +11,7 @@ import numpy as np
 
 from motifdask.core.alphabet import BASES
 from motifdask.core.background import Background, count_pairs
-from motifdask.errors import InputError
+from motifdask.errors import InputError, did_you_mean
 from motifdask.formats import kinds
 from motifdask.formats.sequences import read_batches
 from motifdask.formats.text import name_of, read_blocks
@@ -48,11 +47,10 @@ def _from_text(spec: str, names: list[str]) -> Background:
     try:
         values = [float(cell) for cell in re.split(r"[,;\s]+", spec.strip())]
     except ValueError:
-        close = difflib.get_close_matches(spec.lower(), names, 1)
         raise InputError(
             f"background must be one of {', '.join(names)}, four frequencies such as "
             f"0.3,0.2,0.2,0.3, or a FASTA file that exists; got {spec!r}."
-            + (f" Did you mean {close[0]}?" if close else "")
+            + did_you_mean(spec.lower(), names)
         ) from None
     return _from_frequencies(values)
 

@@ -23,18 +23,30 @@ PLACE = (
     r"(?:\([-+.]\)|:[-+*]|:control)?"
 )
 MISSING = ("", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", ".", "-")
+JUDGED_ROWS, JUDGED_COLUMNS = 200, 40
+"""The part of a table from which its layout is judged."""
+
 _MISSING = pa.array(MISSING)
 _SPACERS = "[ '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}]"
 _GROUPED = rf"^([0-9]+|[1-9][0-9]{{0,2}}(([,.]|{_SPACERS})[0-9]{{3}})+)$"
 _UNNAMED = r"Unnamed: \d+(\.\d+)?|\.\.\.\d+|__index_level_\d+__"
 _ROW_NUMBERS = r"|x\d?|v1|index|idx|level0|row(names?|num(ber)?|id)?|rn|no|nr|n|num(ber)?|rank"
-_SAMPLE_ROWS = 200
 _NO_NUMBER = "is not a number. Correct it or leave it empty."
 
 
 def column_key(name: str) -> str:
     """A column name without its case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    """Which texts hold a match of an RE2 pattern."""
+    return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
+
+
+def is_counting(cells: list[str]) -> bool:
+    """Whether the cells run 0, 1, 2 or 1, 2, 3."""
+    return any(cells == [str(n + first) for n in range(len(cells))] for first in (0, 1))
 
 
 @dataclass(frozen=True)
@@ -108,8 +120,8 @@ class Table:
         """A column as integers, or else as numbers with NaN, or else as text."""
         cells = self.columns[index]
         if not self.is_typed(index) and index in self._numeric:
-            sample = self.column(index, _SAMPLE_ROWS)
-            if not _holding(sample, "^0[0-9]").any():  # 007 is a name.
+            sample = self.column(index, JUDGED_ROWS)
+            if not matches(sample, "^0[0-9]").any():  # 007 is a name.
                 with suppress(pa.ArrowInvalid):
                     sample.cast(pa.int64())  # A cast is slow to fail.
                     return cells.cast(pa.int64()).to_numpy()
@@ -148,9 +160,7 @@ class Table:
         raise InputError(f"{option}: {self.name} has no column {text!r}; it has {has}.")
 
     def counts_rows(self, index: int) -> bool:
-        """Whether a column runs 0, 1, 2 or 1, 2, 3."""
-        cells = self.text(index, _SAMPLE_ROWS)
-        return any(cells == [str(n + first) for n in range(len(cells))] for first in (0, 1))
+        return is_counting(self.text(index, JUDGED_ROWS))
 
     @cached_property
     def row_numbers(self) -> set[int]:
@@ -159,7 +169,7 @@ class Table:
             return {0} if self.width > 1 and len(self) > 2 and self.counts_rows(0) else set()
         found = set()
         for index in self.find_all(_ROW_NUMBERS):
-            cells = self.text(index, _SAMPLE_ROWS)
+            cells = self.text(index, JUDGED_ROWS)
             made_up = self._keys[index] in ("", "index", "level0")
             # R's read.csv calls row numbers X, but among the numbers X may be a sample.
             before_names = index < 2 and not {index + 1, index + 2} <= self._numeric
@@ -183,15 +193,14 @@ class Table:
 
     def share(self, pattern: str) -> NDArray[np.float64]:
         """For each column, the share of its first 200 filled cells that match a whole pattern."""
-        cells = pa.concat_arrays([self.column(j, _SAMPLE_ROWS) for j in range(self.width)])
-        filled = ~_flags(pc.is_in(pc.utf8_lower(cells), _MISSING)).reshape(self.width, -1)
-        hits = _flags(pc.match_substring_regex(cells, f"^({pattern})$")).reshape(self.width, -1)
+        cells = pa.concat_arrays([self.column(j, JUDGED_ROWS) for j in range(self.width)])
+        filled = ~np.asarray(pc.is_in(pc.utf8_lower(cells), _MISSING)).reshape(self.width, -1)
+        hits = matches(cells, f"^({pattern})$").reshape(self.width, -1)
         return (hits & filled).sum(axis=1) / np.maximum(filled.sum(axis=1), 1)
 
     def matches(self, columns: Sequence[int], pattern: str) -> NDArray[np.bool_]:
-        """Which cells hold a match of an RE2 pattern, as a (rows, columns) array."""
-        found = [pc.match_substring_regex(self.column(index), pattern) for index in columns]
-        return np.stack([_flags(mask) for mask in found], axis=1)
+        """Which rows hold a match of an RE2 pattern in any of these columns."""
+        return np.any([matches(self.column(index), pattern) for index in columns], axis=0)
 
     @cached_property
     def _numeric(self) -> set[int]:
@@ -206,7 +215,7 @@ class Table:
         """``matrix`` for whole numbers, in which 1,000 and 1.000 can only be a thousand."""
         if not any(map(self.is_typed, columns)):
             cells = pa.concat_arrays([self.columns[index] for index in columns])
-            if not pc.all(pc.ascii_is_decimal(cells)).as_py() and (_holding(cells, _GROUPED).all()):
+            if not pc.all(pc.ascii_is_decimal(cells)).as_py() and (matches(cells, _GROUPED).all()):
                 digits = pc.replace_substring_regex(cells, "[^0-9]", "").cast(pa.float64())
                 return digits.to_numpy().reshape(len(columns), -1).T
         return self.matrix(columns)
@@ -235,9 +244,9 @@ class Table:
         cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
         cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), _MISSING), "nan", cells)
         cells = pc.replace_substring_regex(cells, rf"{_SPACERS}([0-9]{{3}})", r"\1")
-        if (commas := _holding(cells, ",")).any():
-            marked = commas | _holding(cells, r"\.")
-            english, european = (_holding(cells, _spelling(*marks)) for marks in (",.", ".,"))
+        if (commas := matches(cells, ",")).any():
+            marked = commas | matches(cells, r"\.")
+            english, european = (matches(cells, _spelling(*marks)) for marks in (",.", ".,"))
             fits = english[marked].all(), european[marked].all()
             if fits[1] and (not fits[0] or self.delimiter == ";"):
                 cells = pc.replace_substring(pc.replace_substring(cells, ".", ""), ",", ".")
@@ -249,7 +258,7 @@ class Table:
                 raise self._refusal(columns, commas, cause)
             else:
                 raise self._refusal(columns, marked & ~english & ~european, _NO_NUMBER)
-        if not (valid := _holding(cells, f"^({NUMBER}|nan)$")).all():
+        if not (valid := matches(cells, f"^({NUMBER}|nan)$")).all():
             raise self._refusal(columns, ~valid, _NO_NUMBER)
         return cells.cast(pa.float64()).to_numpy()
 
@@ -262,11 +271,3 @@ class Table:
 def _spelling(thousands: str, point: str) -> str:
     whole = rf"([0-9]*|[1-9][0-9]{{0,2}}([{thousands}][0-9]{{3}})+)"
     return rf"^[-+]?{whole}([{point}][0-9]*)?([eE][-+]?[0-9]+)?$"
-
-
-def _holding(cells: pa.Array, pattern: str) -> NDArray[np.bool_]:
-    return _flags(pc.match_substring_regex(cells, pattern))
-
-
-def _flags(mask: pa.Array) -> NDArray[np.bool_]:
-    return mask.to_numpy(zero_copy_only=False)

@@ -21,6 +21,7 @@ GENE_NAMES = (
 )  # fmt: skip
 ID_NAMES = ("id", "name", "sequence_id", "seq_id", "event_id", "peak_id", "peak", *GENE_NAMES)
 LABEL_NAMES = ("label", "labels", "class", "bound", "target", "y", "category", "group", "tissue")
+LOG_BASES = {"ln": np.e, "log2": 2.0, "log10": 10.0}
 CHANGED, FILTERED = 0.05, 0.1
 """The adjusted p up to which a row has changed, and under which a whole table was filtered."""
 

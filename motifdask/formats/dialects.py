@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from motifdask.errors import InputError, listing
-from motifdask.formats.cells import NUMBER, PLACE, Table, column_key
+from motifdask.formats.cells import JUDGED_COLUMNS, JUDGED_ROWS, NUMBER, PLACE, Table, column_key
 from motifdask.formats.reading import Reading
 
 
@@ -66,7 +66,6 @@ _SECOND_ANCHOR = ("(chr|chrom|seqnames)2", "y1|start2", "y2|end2")
 HEADER_NAMES = ("chrom", "chr", "chromosome", "seqnames", "start", "chromStart", "end", "chromEnd")
 
 STRANDS = {"+", "-", "\N{MINUS SIGN}", ".", "*", "?", ""}
-_JUDGED_ROWS, _JUDGED_COLUMNS = 200, 40
 
 
 @dataclass(frozen=True)
@@ -97,9 +96,13 @@ def match_dialect(table: Table, reading: Reading) -> Match | None:
         return Match(found.dialect, table.header, found.anchors[:1])
     if not places:
         return None
-    if len({tuple(table.text(column, _JUDGED_ROWS)) for column in places}) > 1:
+    if _differ(table, places):
         raise _ambiguous(table, f"{listing(map(table.title, places))} could each name the regions")
     return Match(PLACES, table.header or [""] * table.width, [places[:1]])
+
+
+def _differ(table: Table, columns: list[int]) -> bool:
+    return len({tuple(table.text(column, JUDGED_ROWS)) for column in columns}) > 1
 
 
 def _ambiguous(table: Table, cause: str) -> InputError:
@@ -133,7 +136,7 @@ def _named_anchor(table: Table) -> list[int] | None:
         if not all(found):
             continue
         for columns in found:
-            if len({tuple(table.text(column, _JUDGED_ROWS)) for column in columns}) > 1:
+            if _differ(table, columns):
                 raise _ambiguous(table, f"{listing(map(table.title, columns))} have one role")
         return [columns[0] for columns in found]
     return None
@@ -141,9 +144,9 @@ def _named_anchor(table: Table) -> list[int] | None:
 
 def _check_position(table: Table, anchor: list[int]) -> None:
     """Under a header of unknown names, position counts only where nothing speaks against it."""
-    starts = _numbers(table.text(anchor[1], _JUDGED_ROWS))
-    for column in range(min(table.width, _JUDGED_COLUMNS)):
-        key, cells = column_key((table.header or [])[column]), table.text(column, _JUDGED_ROWS)
+    starts = _numbers(table.text(anchor[1], JUDGED_ROWS))
+    for column in range(min(table.width, JUDGED_COLUMNS)):
+        key, cells = column_key(table.title_of(column)), table.text(column, JUDGED_ROWS)
         misplaced = any(
             re.fullmatch(pattern, key) and column != place
             for pattern, place in zip(_COORDINATES[0], anchor, strict=True)
@@ -174,8 +177,8 @@ def _by_layout(table: Table, reading: Reading) -> Match | None:
 
 def _layouts(table: Table) -> list[Match]:
     """The layouts that fit, as the table is or after a column of row numbers or UCSC's bins."""
-    width = min(table.width, _JUDGED_COLUMNS)
-    columns = [table.text(column, _JUDGED_ROWS) for column in range(width)]
+    width = min(table.width, JUDGED_COLUMNS)
+    columns = [table.text(column, JUDGED_ROWS) for column in range(width)]
     found: list[Match] = []
     for skipped in (0, 1):
         if skipped and not all(map(str.isdecimal, columns[0])):

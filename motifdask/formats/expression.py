@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from motifdask.errors import InputError, listing
 from motifdask.formats.cells import NUMBER, Table, column_key
-from motifdask.formats.columns import GENE_NAMES, class_names
+from motifdask.formats.columns import GENE_NAMES, LOG_BASES, class_names
 from motifdask.formats.labels import gene_columns
+from motifdask.formats.signals import listed_samples, refuse_repeated
 from motifdask.formats.table import read_table
 from motifdask.notes import note
 
@@ -21,7 +22,6 @@ _NOT_SAMPLES = {
 }
 _TISSUE_NAMES = ("tissue", "cell_type", "sample", "sample_id", "condition", "cell_line", "variable")
 _LARGEST_LOG = 25
-_BASES = {"log2": 2.0, "log10": 10.0, "ln": np.e}
 
 
 @dataclass(frozen=True)
@@ -54,15 +54,10 @@ def _naming_columns(table: Table) -> list[int]:
     return named if called or (is_text and is_text != [table.width - 1]) else [0]
 
 
-def refuse_repeated_columns(table: Table, columns: list[int]) -> list[str]:
+def distinct_titles(table: Table, columns: list[int]) -> list[str]:
     """The names of these columns, which must differ."""
-    names = [(table.header or [])[index] for index in columns]
-    if len(set(names)) < len(names):
-        repeated = next(name for name in names if names.count(name) > 1)
-        raise InputError(
-            f"{table.name}: the header has {repeated!r} more than once. "
-            "Give each column its own name."
-        )
+    names = list(map(table.title_of, columns))
+    refuse_repeated(names, f"{table.name}: the header")
     return names
 
 
@@ -80,7 +75,7 @@ def read_expression(
     table = widened(table)
     key = gene_column(table) if id_column is None else table.named(id_column, "--id-column")
     columns = _sample_columns(table, key, samples)
-    names = refuse_repeated_columns(table, columns)
+    names = distinct_titles(table, columns)
     values = _linear(table, table.matrix(columns), scale)
     genes = np.array(table.text(key), object)
     if unnamed := np.count_nonzero(genes == ""):
@@ -135,18 +130,11 @@ def _sample_columns(table: Table, key: int, samples: dict[str, str] | None) -> l
     header = table.header or []
     others = [index for index in range(table.width) if index != key]
     if samples is not None:
-        columns = [index for index in others if header[index] in samples]
-        if not columns:
-            raise InputError(
-                f"No sample of the sample table ({listing(samples)}) is a column of {table.name} "
-                f"({listing(header[index] for index in others)}). Use the same names in both."
-            )
-        if absent := sorted(samples.keys() - set(header)):
-            note(f"{len(absent):,} listed sample(s) are not in {table.name}: {listing(absent)}.")
+        listed = listed_samples([header[j] for j in others], samples, table.name)
+        columns = [others[place] for place in listed]
         why = "are not in the sample table"
     else:
-        numeric = set(table.numeric_columns())
-        numeric -= table.row_numbers
+        numeric = set(table.numeric_columns()) - table.row_numbers
         columns = [j for j in others if j in numeric and column_key(header[j]) not in _NOT_SAMPLES]
         if not columns:
             raise InputError(
@@ -181,7 +169,7 @@ def _linear(table: Table, values: NDArray[np.float64], scale: str | None) -> NDA
         return values
     logarithm, _, shift = str(scale).partition("+")
     with np.errstate(over="ignore"):
-        linear = _BASES[logarithm] ** values - bool(shift)
+        linear = LOG_BASES[logarithm] ** values - bool(shift)
     if (wrong := (linear > 1e30) | (linear < 0)).any():
         raise table.error(
             int(wrong.any(axis=1).argmax()),

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from motifdask.errors import InputError
-from motifdask.formats.table import matches, split_lines
+from motifdask.formats.cells import matches
+from motifdask.formats.table import split_lines
 from motifdask.formats.text import Source, decode_text
 
 _GENE = r"(?i)^(\w+_)?(pseudo)?gene$"

@@ -11,7 +11,7 @@ from motifdask.arraytypes import Floats
 from motifdask.core.sequences import Sequences
 from motifdask.errors import InputError, check_choice, listing
 from motifdask.formats.cells import column_key
-from motifdask.formats.columns import SEQUENCE_NAMES, Roles, possible_data
+from motifdask.formats.columns import LOG_BASES, SEQUENCE_NAMES, Roles, possible_data
 from motifdask.formats.letters import encode_texts
 from motifdask.formats.reading import Reading
 from motifdask.formats.sequence_table import columns_of_dna, header_names
@@ -20,7 +20,6 @@ from motifdask.formats.table import read_table
 from motifdask.formats.text import name_of
 from motifdask.notes import collecting, note
 
-LOG_BASES = {"ln": np.e, "log2": 2.0, "log10": 10.0}
 MOST_ROUNDS = 30
 
 _SIGNAL_NAMES = ("signal", "intensity", "signal_mean", "mean_signal_intensity")

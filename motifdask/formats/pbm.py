@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from motifdask.core.alphabet import Codes, encode, pack_words, reverse_complement
 from motifdask.errors import InputError
-from motifdask.formats.cells import Table, column_key
-from motifdask.formats.table import matches, read_table
+from motifdask.formats.cells import Table
+from motifdask.formats.table import read_table
 from motifdask.formats.text import Source
 from motifdask.notes import note
 
@@ -19,9 +19,9 @@ ALL_WORDS = 32_896  # 8-mers, when the two strands of one count once.
 
 _LEAST_SHARE = 0.99
 _REMEDY = "Give the table of all contiguous 8-mers, such as UniPROBE's *_contig8mers.txt."
-_ESCORE_NAME = re.compile(r"^e$|escore|enrichment")
-_TEST_NAME = re.compile(r"^[pq]$|[pq]val|fdr")
-_Q_NAME = re.compile(r"^q$|qval|fdr")
+_ESCORE_NAME = "e|.*(escore|enrichment).*"
+_TEST_NAME = "[pq]|.*([pq]val|fdr).*"
+_Q_NAME = "q|.*(qval|fdr).*"
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def _read_words(table: Table) -> Codes:
     if not len(columns):
         raise InputError(f"{table.name} has no column of 8-mers. {_REMEDY}")
     texts = table.text(columns[0])
-    wrong = ~matches(table.column(columns[0]), rf"(?i)^[ACGT]{{{WIDTH}}}$")
+    wrong = ~table.matches([columns[0]], rf"(?i)^[ACGT]{{{WIDTH}}}$")
     if wrong.any():
         row = int(wrong.argmax())
         gapped = re.fullmatch(r"(?i)[ACGT]+([.N]+[ACGT]+)+", texts[row]) and len(texts[row]) > WIDTH
@@ -88,13 +88,9 @@ def _check_complete(table: Table, count: int) -> None:
         )
 
 
-def _named(table: Table, pattern: re.Pattern[str]) -> list[int]:
-    return [at for at, name in enumerate(table.header or []) if pattern.search(column_key(name))]
-
-
 def _read_escores(table: Table) -> tuple[NDArray[np.float64], int]:
-    tests = _named(table, _TEST_NAME)
-    columns = [column for column in _named(table, _ESCORE_NAME) if column not in tests]
+    tests = table.find_all(_TEST_NAME)
+    columns = [column for column in table.find_all(_ESCORE_NAME) if column not in tests]
     if not columns:
         # Without a telling name, the E-score is the column that spans both signs within its range.
         values = {column: table.numbers(column) for column in table.numeric_columns()}
@@ -126,9 +122,9 @@ def _read_escores(table: Table) -> tuple[NDArray[np.float64], int]:
 
 def _read_q(table: Table, escores: NDArray[np.float64], after: int) -> NDArray[np.float64] | None:
     if table.header:
-        named = _named(table, _Q_NAME)
+        named = table.find_all(_Q_NAME)
         # Some tables also test the Z-score.
-        named = [at for at in named if at in _named(table, _ESCORE_NAME)] or named
+        named = [at for at in named if at in table.find_all(_ESCORE_NAME)] or named
         return table.numbers(named[-1]) if named else None
     order = np.argsort(-escores)[: np.count_nonzero(~np.isnan(escores))]
     later = (table.numbers(column) for column in table.numeric_columns() if column > after)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from motifdask.core.regions import Integers, Regions
 from motifdask.errors import InputError
-from motifdask.formats.cells import PLACE, Table
+from motifdask.formats.cells import JUDGED_COLUMNS, JUDGED_ROWS, PLACE, Table
 from motifdask.formats.columns import ID_NAMES, Roles, carried_columns
 from motifdask.formats.cutting import RegionSet, check_size
 from motifdask.formats.dialects import NAMED, PLACES, STRANDS, Match
@@ -18,7 +18,6 @@ from motifdask.notes import note
 
 PEAK_WIDTH = 200
 _LONGEST = 2**40
-_JUDGED_ROWS, _JUDGED_COLUMNS = 200, 40
 _NAMES = ("name", "id", "transcript", *ID_NAMES)
 _NAME_PATTERN = "(peakid|name)cmd.*|(transcript|gene)stableid|interval(id)?|region(id)?"
 _SUMMIT_PATTERN = "abssummit|peak|.*summit.*|pointsource|peakoffset"
@@ -115,7 +114,7 @@ def _coordinates(table: Table, anchor: list[int]) -> tuple[NDArray[np.object_], 
             "start and end must be whole numbers from 0 up. Correct or remove the line.",
         )
     written = [column for column in anchor[1:] if not table.is_typed(column)]
-    if written and (rounded := int(table.matches(written, "[eE]").any(axis=1).sum())):
+    if rounded := int(table.matches(written, "[eE]").sum()):
         note(
             f"{table.name}: {rounded:,} row(s) have a coordinate such as 1.86e+08, which was taken "
             "as exact. If a spreadsheet rounded it, export the file again."
@@ -127,11 +126,11 @@ def _coordinates(table: Table, anchor: list[int]) -> tuple[NDArray[np.object_], 
 
 def _first_base(roles: Roles, match: Match, spans: Integers) -> int:
     """A column of lengths shows how the starts count, whatever the dialect."""
-    table, expected = roles.table, spans[:_JUDGED_ROWS].tolist()
+    table, expected = roles.table, spans[:JUDGED_ROWS].tolist()
     called = table.find_all("length|width")
-    others = roles.free()[:_JUDGED_COLUMNS] if roles.headed else []
+    others = roles.free()[:JUDGED_COLUMNS] if roles.headed else []
     for column in called + others:
-        lengths = [re.sub("[,.](?=...)", "", cell) for cell in table.text(column, _JUDGED_ROWS)]
+        lengths = [re.sub("[,.](?=...)", "", cell) for cell in table.text(column, JUDGED_ROWS)]
         if lengths == [str(span + 1) for span in expected]:
             return 1
         if column in called and lengths == list(map(str, expected)):
@@ -143,15 +142,15 @@ def _reverse(roles: Roles, match: Match) -> NDArray[np.bool_]:
     table = roles.table
     found = table.find_all("strand") or [
         column
-        for column in roles.free()[:_JUDGED_COLUMNS]
-        if {*"+-"} & (seen := {*table.text(column, _JUDGED_ROWS)}) and seen <= STRANDS
+        for column in roles.free()[:JUDGED_COLUMNS]
+        if {*"+-"} & (seen := {*table.text(column, JUDGED_ROWS)}) and seen <= STRANDS
     ]
     if not found:
-        return table.matches(match.anchors[0][:1], r"[0-9](\(-\)|:-)$")[:, 0]
+        return table.matches(match.anchors[0][:1], r"[0-9](\(-\)|:-)$")
     roles.take("strand", found[0])
-    minus = table.matches(found[:1], "^[-\N{MINUS SIGN}](1|1\\.0)?$")[:, 0]
+    minus = table.matches(found[:1], "^[-\N{MINUS SIGN}](1|1\\.0)?$")
     if match.dialect.name.startswith("HOMER") and not minus.any():  # Its 0 is plus, and 1 minus.
-        return table.matches(found[:1], "^1$")[:, 0]
+        return table.matches(found[:1], "^1$")
     return minus
 
 

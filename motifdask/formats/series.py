@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from motifdask.errors import InputError, listing
 from motifdask.formats.cells import Table, column_key
-from motifdask.formats.expression import gene_column, refuse_repeated_columns
+from motifdask.formats.expression import distinct_titles, gene_column
 from motifdask.formats.table import read_table
 from motifdask.notes import note
 
 _UNITS = "h|hrs?|hours?|mins?|minutes?|d|days?|s|secs?|seconds?|weeks?"
-_TIME_NAME = re.compile(rf"time(points?)?(in)?({_UNITS})?|hours?|minutes?|days?|weeks?")
+_TIME_NAME = rf"time(points?)?(in)?({_UNITS})?|hours?|minutes?|days?|weeks?"
 _REPLICATE_NAMES = ("replicate", "rep", "replicates", "replicate_id", "subject", "donor")
 _LABELLED_TIME = re.compile(r"([^\d-]*)(-?\d{1,12}(?:\.\d+)?)(\D*)", re.ASCII)
 
@@ -36,19 +36,20 @@ def read_series(source: Any, time: str | None, replicate: str | None) -> Series:
     table = read_table(source, header=True)
     if table.header is None:
         raise InputError(f"{table.name} has no column names. Name the time and each gene.")
-    time_column = None if time is None else table.named(time, "--time")
-    if time_column is None:
-        keys = list(map(column_key, table.header))
-        named = (
-            j for j, key in enumerate(keys) if _TIME_NAME.fullmatch(key) or (j, key) == (0, "t")
-        )
-        time_column = next(named, None)
-    replicate_column = None if replicate is None else table.named(replicate, "--replicate")
-    if replicate_column is None:
-        replicate_column = table.find(*_REPLICATE_NAMES)
+    time_column = _usual_time(table) if time is None else table.named(time, "--time")
+    replicate_column = table.find(*_REPLICATE_NAMES)
+    if replicate is not None:
+        replicate_column = table.named(replicate, "--replicate")
     if (time_column, replicate_column) == (None, None) and (series := _genes_in_rows(table)):
         return series
     return _genes_in_columns(table, time_column, replicate_column)
+
+
+def _usual_time(table: Table) -> int | None:
+    """Past the first column, T is a gene."""
+    if column_key(table.title_of(0)) == "t":
+        return 0
+    return next(iter(table.find_all(_TIME_NAME)), None)
 
 
 def _labelled_times(labels: list[str]) -> NDArray[np.float64] | None:
@@ -62,7 +63,7 @@ def _labelled_times(labels: list[str]) -> NDArray[np.float64] | None:
 def _genes_in_rows(table: Table) -> Series | None:
     key = gene_column(table)
     columns = [index for index in table.numeric_columns() if index not in {key, *table.row_numbers}]
-    labels = refuse_repeated_columns(table, columns)
+    labels = distinct_titles(table, columns)
     times, genes = _labelled_times(labels), table.text(key)
     if times is None or len(set(times)) < len(times):
         return None
@@ -120,7 +121,7 @@ def _genes_in_columns(table: Table, time: int | None, replicate: int | None) -> 
             f"{table.name}: left out {len(unused):,} column(s) that are no genes: "
             f"{listing(unused)}."
         )
-    genes = refuse_repeated_columns(table, columns)
+    genes = distinct_titles(table, columns)
     if len(genes) < 2:
         raise InputError(
             f"{table.name} has {len(genes)} column(s) of expression; give two or more."

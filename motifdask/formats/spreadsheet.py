@@ -12,7 +12,7 @@ MOST_ROWS, MOST_COLUMNS = 1_048_575, 16_384
 """What one sheet holds under its header."""
 
 # A lone sign is a strand or an empty allele, and a signed number computes nothing.
-_FORMULA = r"^\s*([=@]|[-+].*[^\d.]|[-+][^\d.])"
+_FORMULA = r"^\s*([=@]|[-+].*[^\d.])"
 _MONTH = (
     "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|"
     "oct(ober)?|nov(ember)?|dec(ember)?"

@@ -18,7 +18,7 @@ from pyarrow import csv as arrow_csv
 
 from motifdask.errors import InputError
 from motifdask.formats import kinds
-from motifdask.formats.cells import Table
+from motifdask.formats.cells import Table, is_counting, matches
 from motifdask.formats.layout import (
     find_delimiter,
     find_header,
@@ -152,11 +152,6 @@ def split_lines(text: str) -> pa.Array:
     return pc.split_pattern(pa.array([text], pa.large_string()), "\n").values
 
 
-def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
-    """Which texts hold a match of an RE2 pattern."""
-    return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
-
-
 def _bigbed_text(data: bytes, name: str) -> str:
     try:
         import pybigtools
@@ -268,8 +263,7 @@ def _split_rows(
 
 
 def _has_row_names(columns: list[pa.Array]) -> bool:
-    first, last = columns[0], columns[-1][:_SAMPLE_LINES].to_pylist()
-    numbered = any(last == [str(n + start) for n in range(len(last))] for start in (0, 1))
+    first, numbered = columns[0], is_counting(columns[-1][:_SAMPLE_LINES].to_pylist())
     has_fractions = matches(first, r"^-?\d*[.,]\d|^\d(\.\d+)?[eE]-").any()
     return len(first.unique()) == len(first) and not (numbered or has_fractions)
 

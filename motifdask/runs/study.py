@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from motifdask.errors import InputError, RunError, listing
+from motifdask.notes import note
 from motifdask.runs.folder import Folder
 from motifdask.runs.migrations import migrations_of
 from motifdask.runs.run import Run, as_html, open_checked, read_record, read_table
@@ -101,7 +101,7 @@ class Study:
             if entry["command"] in commands and step in (None, entry["step"])
         ]
         if missing:
-            warnings.warn(f"Runs that failed are left out: {listing(missing)}.", stacklevel=2)
+            note(f"Runs that failed are left out: {listing(missing)}.")
 
         runs = [(self.open(entry, file), entry["step"], entry["dataset"]) for entry in entries]
         parts = [_Part(*run, name, part) for run in runs for part in _files(run[0], name)]

@@ -1,6 +1,5 @@
 """Check a pipeline against the commands' options, and list its runs."""
 
-import difflib
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,8 +11,8 @@ from motifdask.commands import COMMANDS, load_command
 from motifdask.commands.option_fields import REQUIRED, Field, checked, fields_of
 from motifdask.commands.recipe import options_of
 from motifdask.commands.run.datasets import CATALOGUED, Member, list_members
-from motifdask.errors import InputError, listing
-from motifdask.formats.catalog import read_catalog
+from motifdask.errors import InputError, did_you_mean, listing
+from motifdask.formats.catalog import DataSet, read_catalog
 from motifdask.formats.pipeline import Pipeline, Step
 from motifdask.runs.folder import Folder
 from motifdask.runs.protection import real_path
@@ -61,6 +60,20 @@ class Planned:
 
     def is_output(self, option: str) -> bool:
         return step_fields(self.command)[option].role == "output"
+
+    def files_written(self) -> list[Any]:
+        """Those that its options name, beside its own folder."""
+        return [value for name, value in self.values() if self.is_output(name)]
+
+    def inputs(self, study: Folder) -> list[str | DataSet]:
+        """The files that it reads, other than those of earlier runs."""
+        earlier = tuple(map(study.path, self.needs))
+        return [
+            one
+            for name, one in self.values()
+            if isinstance(one, DataSet)
+            or (self.is_path(name, one) and not (self.is_output(name) or one.startswith(earlier)))
+        ]
 
 
 def step_fields(command: str) -> dict[str, Field]:
@@ -119,7 +132,7 @@ class _Planner:
         """The runs of the step that ``step:NAME[/FILE]`` names, and the ``/FILE``."""
         step, slash, file = reference.removeprefix(EARLIER).partition("/")
         if step not in self.runs:
-            raise InputError(f"no earlier step is called {step!r}.{_hint(step, self.runs)}")
+            raise InputError(f"no earlier step is called {step!r}.{did_you_mean(step, self.runs)}")
         return self.runs[step], slash + file
 
     def _resolved(self, run: Planned) -> Planned:
@@ -153,7 +166,9 @@ class _Planner:
             text = re.sub(r"\{(name|file|out)\}", filled, value)
             if value.startswith(CATALOGUED):
                 if (key := text.removeprefix(CATALOGUED)) not in self.catalog:
-                    raise InputError(f"the catalog has no {key!r}.{_hint(key, self.catalog)}")
+                    raise InputError(
+                        f"the catalog has no {key!r}.{did_you_mean(key, self.catalog)}"
+                    )
                 return self.catalog[key]
             return text
 
@@ -168,7 +183,7 @@ def _checked(command: str, given: dict[str, Any]) -> dict[str, Any]:
         if name in _SET_BY_THE_STUDY:
             raise InputError(f"{name} is set for the whole study, as an option of 'motifdask run'.")
         if name not in allowed:
-            hint = _hint(name, allowed) or f" It has {listing(allowed, 50)}."
+            hint = did_you_mean(name, allowed) or f" It has {listing(allowed, 50)}."
             raise InputError(f"{command} has no option {name!r}.{hint}")
         if fields[name].role and not isinstance(value, str | list):
             raise InputError(f"{name} must be text in quotes; got {value!r}.")
@@ -182,7 +197,7 @@ def _refuse_shared_targets(planned: list[Planned]) -> None:
     """Letter case is ignored, as it is by some file systems."""
     seen: set[str] = set()
     for run in planned:
-        for target in (run.path, *(value for name, value in run.values() if run.is_output(name))):
+        for target in (run.path, *run.files_written()):
             if str(target).casefold() in seen:
                 raise InputError(f"two runs would write {target}. Give each its own name.")
             seen.add(str(target).casefold())
@@ -190,14 +205,8 @@ def _refuse_shared_targets(planned: list[Planned]) -> None:
 
 def _refuse_replacing_inputs(planned: list[Planned], source: str, study: Folder) -> None:
     """Each run guards its own inputs, but cannot know those of the others."""
-    files = [(run, name, value) for run in planned for name, value in run.values()]
-    if written := [value for run, name, value in files if run.is_output(name)]:
-        read = {
-            value
-            for run, name, value in files
-            if run.is_path(name, value) and not run.is_output(name)
-            if not value.startswith(tuple(map(study.path, run.needs)))
-        }
+    if written := [file for run in planned for file in run.files_written()]:
+        read = {file for run in planned for file in run.inputs(study) if isinstance(file, str)}
         kept = set(map(real_path, {*read, source, study.path(INDEX), study.path(STUDY_RECORD)}))
         if lost := [path for path in written if real_path(path) in kept]:
             raise InputError(f"{lost[0]} is an input or a part of the study. Choose another name.")
@@ -213,11 +222,6 @@ def _texts(values: Iterable[Any]) -> Iterator[str]:
             yield from _texts(value)
         elif isinstance(value, str):
             yield value
-
-
-def _hint(name: str, known: Iterable[str]) -> str:
-    close = difflib.get_close_matches(name, list(known), 1)
-    return f" Did you mean {close[0]}?" if close else ""
 
 
 @contextmanager

@@ -18,7 +18,7 @@ def describe_plan(planned: list[Planned], study: Folder) -> str:
     sizes: dict[Any, int | None] = {}
     for step, group in groupby(planned, lambda run: run.step):
         runs = list(group)
-        own = {source: _size(source) for run in runs for source in _inputs(run, study)}
+        own = {source: _size(source) for run in runs for source in run.inputs(study)}
         sizes |= own
         earlier = {need.partition("/")[0]: None for run in runs for need in run.needs}
         rows.append(
@@ -43,17 +43,6 @@ def describe_plan(planned: list[Planned], study: Folder) -> str:
         *(f"Missing: {name}" for name in missing),
     ]
     return "\n".join(lines)
-
-
-def _inputs(run: Planned, study: Folder) -> list[Any]:
-    """The files that the run reads, other than the study's own."""
-    earlier = tuple(map(study.path, run.needs))
-    return [
-        value
-        for name, value in run.values()
-        if isinstance(value, DataSet)
-        or (run.is_path(name, value) and not run.is_output(name) and not value.startswith(earlier))
-    ]
 
 
 def _size(source: str | DataSet) -> int | None:
