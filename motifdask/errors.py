@@ -31,13 +31,17 @@ class Stopped(BaseException):
     """Ends a run in another thread, as Ctrl-C ends one in the main thread."""
 
 
+IN_MEMORY = re.compile(r"the (\w+ given|DataFrame)\b")
+"""What messages call an input that has no path."""
+
+
 def as_sentence(message: str) -> str:
-    """An input with no path goes by a phrase, which needs a capital only where it comes first.
+    """With a capital, if it starts with what ``IN_MEMORY`` matches.
 
     >>> as_sentence("the genes given are not in the DataFrame."), as_sentence("the peaks.fa: cut")
     ('The genes given are not in the DataFrame.', 'the peaks.fa: cut')
     """
-    return re.sub(r"^the (?=\w+ given\b|DataFrame\b)", "The ", message)
+    return f"T{message[1:]}" if IN_MEMORY.match(message) else message
 
 
 def check_range(name: str, value: float, low: float, high: float = float("inf")) -> None:

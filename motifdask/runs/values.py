@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 
 from motifdask.core.motif_set import MotifSet
 from motifdask.core.sequence_set import SequenceSet
+from motifdask.errors import IN_MEMORY
 from motifdask.runs.folder import Folder
 
 _CACHE_BYTES = 1 << 30
@@ -84,7 +85,8 @@ def fingerprint(source: Any, *content: Any) -> dict[str, str]:
         for array in arrays:
             digest.update(f"{array.dtype}{array.shape}".encode())
             digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
-    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "(in memory)"
+    is_path = isinstance(source, str | os.PathLike) and not IN_MEMORY.fullmatch(str(source))
+    name = os.fspath(source) if is_path else "(in memory)"
     return {"source": name, "checksum": digest.hexdigest()}
 
 

@@ -64,6 +64,11 @@ def run(tmp_path_factory):
     return motifdask.tissues(frame, promoters=promoters, out=out, **options)
 
 
+def test_inputs_in_memory_are_not_taken_for_files(run):
+    assert "<h1>motifdask tissues</h1>" in run.folder.read("report.html").decode()
+    assert any("match no sequence in the data given" in note for note in run.notes)
+
+
 def test_each_tissue_gets_its_word_from_one_count_matrix(run):
     best = run.table("kmers").query("rank == 1").set_index("contrast")["kmer"]
     assert sorted(best.index) == sorted(WORDS)
