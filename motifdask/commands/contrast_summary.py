@@ -7,7 +7,7 @@ import pandas as pd
 from motifdask.errors import listing
 from motifdask.kmers.significance import LEVEL
 from motifdask.runs.class_names import class_names
-from motifdask.runs.findings import enriched_words, named_pairs
+from motifdask.runs.findings import enriched_known, enriched_words, named_pairs
 from motifdask.runs.run import Run
 
 _NAMED = 3
@@ -128,7 +128,7 @@ def _rounded(value: float) -> str:
 def _known(known: pd.DataFrame, classes: list[str], both_classes: bool) -> list[str]:
     sentences = []
     for name, q in list(zip(classes, ("q", "q_depleted"), strict=True))[: 1 + both_classes]:
-        families = known[known[q] <= LEVEL].sort_values(q, kind="stable")["family"].unique()
+        families = enriched_known(known, q)["family"].unique()
         count = (
             "1 family of known motifs is"
             if len(families) == 1

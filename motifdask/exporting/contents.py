@@ -18,7 +18,7 @@ from motifdask.report.page import render_run, sections_of, title_of
 from motifdask.report.study import render_study, study_sections
 from motifdask.runs.folder import Folder
 from motifdask.runs.progress import printable
-from motifdask.runs.run import REPORT, Run
+from motifdask.runs.run import RECORD, REPORT, Run
 from motifdask.runs.study import INDEX, Study
 
 README = "README.txt"
@@ -56,7 +56,7 @@ def write_study(study: Study, folder: Path, table_kind: str, figure_kind: str) -
             note(f"{entry['path']} did not finish, and is left out.")
             continue
         own, source = folder / entry["path"], study.folder_of(entry)
-        if source.exists("run.json"):
+        if source.exists(RECORD):
             write_run(study.open(entry), own, table_kind, figure_kind)
         else:
             _copy(source, entry["outputs"] or filter(source.exists, [REPORT]), own)

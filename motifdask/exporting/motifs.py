@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from motifdask.arraytypes import Floats
-from motifdask.core.alphabet import BASES
 from motifdask.core.logo import information_logo, weight_logo
 from motifdask.core.motif import Motif
 from motifdask.formats.motifs import read_motifs
 from motifdask.kmers.significance import LEVEL
 from motifdask.runs.activity_findings import main_table, most_variable
+from motifdask.runs.findings import enriched_known, read_matrices, scanned_matrices
 from motifdask.runs.run import Run
 
 MEME = "motifs.meme"
@@ -57,11 +57,8 @@ def own_motifs(run: Run) -> list[Exported]:
 def known_motifs(run: Run) -> list[Exported]:
     """Those of the user's or a collection's that stand out in the run."""
     if (rows := leading_known(run)) is not None:
-        columns = run.table("matrices", filters=[("known", "==", True)])
-        values, places = columns[list(BASES)].to_numpy(), columns.groupby("motif_id").indices
-        shown = [
-            (one.motif_id, one.name, values[places[one.motif_id]]) for one in rows.itertuples()
-        ]
+        matrices = read_matrices(run)
+        shown = [(id_, name, matrices[True, id_]) for id_, name in rows.itertuples(index=False)]
     else:
         shown = list(_kept_for_the_report(run))
     return [Exported(_motif(*one)) for one in shown]
@@ -71,7 +68,7 @@ def leading_known(run: Run) -> pd.DataFrame | None:
     """The id and name of each enriched family's leader, or of each independent motif."""
     if "known" in run.tables:
         rows = run.table("known")
-        depleted = rows[rows["q_depleted"] <= LEVEL].sort_values("q_depleted", kind="stable")
+        depleted = enriched_known(rows, "q_depleted")
         leaders = rows[rows["leads_family"] & (rows["q"] <= LEVEL)]
         rows = pd.concat([leaders, depleted.drop_duplicates(["contrast", "family"])])
     elif run.command == "activity":
@@ -86,9 +83,9 @@ def leading_known(run: Run) -> pd.DataFrame | None:
 def _kept_for_the_report(run: Run) -> Iterator[tuple[str, str, Floats]]:
     details = run.details
     if run.command == "scan":
-        scanned, background = run.table("scanned"), (run.parameters | details)["background"]
-        for row, weights in details["shown"]:
-            yield scanned["motif_id"][row], scanned["name"][row], np.exp2(weights) * background
+        scanned = run.table("scanned")
+        for row, odds in scanned_matrices(run).items():
+            yield scanned["motif_id"][row], scanned["name"][row], odds
     elif run.command == "variants":
         sites = {one["site"]["name"]: one["site"] for one in details["strongest"] if one["site"]}
         yield from ((name, name, np.array(site["logo"])) for name, site in sites.items())

@@ -7,35 +7,32 @@ import pandas as pd
 from markupsafe import Markup
 
 from motifdask.arraytypes import Floats
-from motifdask.core.alphabet import BASES
 from motifdask.core.logo import information_logo
 from motifdask.errors import listing
 from motifdask.kmers.significance import LEVEL
 from motifdask.report.charts import heat_map
-from motifdask.report.page import Section, p_value, table
+from motifdask.report.page import Section, family_cell, p_value, table
 from motifdask.runs.activity_findings import main_table, most_variable
+from motifdask.runs.findings import Matrices, read_matrices
 from motifdask.runs.run import Run
 
 _ROWS, _LISTED = 30, 40
 
-Matrices = dict[tuple[bool, str], Floats]
-
 
 def sections(run: Run) -> Iterator[Section]:
-    columns = run.table("matrices")
-    letters, places = columns[list(BASES)].to_numpy(), columns.groupby(["known", "motif_id"])
-    matrices = {key: letters[rows] for key, rows in places.indices.items()}
+    matrices = read_matrices(run)
     if (rows := main_table(run)) is None:
         yield _many_signals(run, matrices)
     elif not rows["independent"].any():
         yield Section("Known motifs", ["No known motif goes with the signal beyond chance."])
     else:
         grouped, bins = "groups" in run.tables, run.table("bins")
+        kind = "group" if grouped else "signal"
         if rows["signal"].nunique() > 1:
-            yield _across(rows, "group" if grouped else "signal", matrices)
+            yield _across(rows, kind, matrices)
         if len(bins) and not grouped:
             yield _along(rows, bins, matrices)
-        yield _independent(rows, "group" if grouped else "signal", matrices)
+        yield _independent(rows, kind, matrices)
     if len(built := run.table("motifs")):
         yield _built(built, matrices)
 
@@ -131,7 +128,7 @@ def _independent(rows: pd.DataFrame, kind: str, matrices: Matrices) -> Section:
         listed.append(
             ({kind: one.signal} if several else {})
             | {"motif": _logo(matrices[True, one.motif_id], one.motif_id)}
-            | {"family": _named(one.family, f"{one.name} {one.motif_id}")}
+            | {"family": family_cell(one.family, f"{one.name} {one.motif_id}")}
             | {"effect": Markup("{:+.2g}&nbsp;±&nbsp;{:.2g}").format(one.effect, one.se)}
             | {"z": f"{one.z:+.1f}", "q": p_value(one.q)}
             | {"passengers": Markup("<small>{}</small>").format(listing(others, 3))}
@@ -145,7 +142,7 @@ def _independent(rows: pd.DataFrame, kind: str, matrices: Matrices) -> Section:
     file = "groups" if kind == "group" else "activity"
     rest = f"These are {len(shown)} of {len(found):,}. " * (len(shown) < len(found))
     rest += f"{file}.parquet has every motif, and motifdask export gives tables and figures."
-    return Section("Independent motifs", [about, table(pd.DataFrame(listed, dtype=object)), rest])
+    return Section("Independent motifs", [about, table(listed), rest])
 
 
 def _built(built: pd.DataFrame, matrices: Matrices) -> Section:
@@ -155,7 +152,7 @@ def _built(built: pd.DataFrame, matrices: Matrices) -> Section:
             "goes with": f"{'high' if one.direction == 'up' else 'low'} {one.signal}",
         }
         | {"motif": _logo(matrices[False, one.motif_id], one.consensus)}
-        | {"resembles": "" if pd.isna(one.match_id) else _named(one.family, one.match_name)}
+        | {"resembles": "" if pd.isna(one.match_id) else family_cell(one.family, one.match_name)}
         | {"highest rows": f"{one.share_high:.1%}", "lowest rows": f"{one.share_low:.1%}"}
         | {"p": p_value(one.p, one.log10_p)}
         for one in built.itertuples()
@@ -165,7 +162,7 @@ def _built(built: pd.DataFrame, matrices: Matrices) -> Section:
         "once composition was taken out. The percentages are sequences with a site, and p is "
         "corrected for the search. The matrices are in motifs.meme."
     )
-    return Section("Motifs built from the data", [about, table(pd.DataFrame(listed, dtype=object))])
+    return Section("Motifs built from the data", [about, table(listed)])
 
 
 def _logo(matrix: Floats, label: str) -> Markup:
@@ -173,7 +170,3 @@ def _logo(matrix: Floats, label: str) -> Markup:
     return Markup('<div style="max-width:{}em;min-width:9em">{}</div>').format(
         2 + len(matrix), logo
     )
-
-
-def _named(family: str, member: str) -> Markup:
-    return Markup("<b>{}</b><br><small>{}</small>").format(family, member)

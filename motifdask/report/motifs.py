@@ -8,16 +8,15 @@ import pandas as pd
 from markupsafe import Markup, escape
 
 from motifdask.arraytypes import Floats
-from motifdask.core.alphabet import BASES
 from motifdask.core.logo import information_logo
 from motifdask.errors import listing
 from motifdask.kmers.significance import LEVEL
 from motifdask.report.charts import MOST_LABELLED, Series, chart, heat_map
 from motifdask.report.figures import BLUE, COLOURS, GREY, ORANGE
-from motifdask.report.page import Section, p_value, table
+from motifdask.report.page import Section, family_cell, heading, p_value, table
 from motifdask.report.pairs import pair_section
 from motifdask.runs.class_names import class_names
-from motifdask.runs.findings import leading_families
+from motifdask.runs.findings import Matrices, enriched_known, leading_families, read_matrices
 from motifdask.runs.run import Run
 
 _NAMES = 3
@@ -30,7 +29,7 @@ def motif_sections(run: Run, contrast: str, lengths: pd.Series) -> Iterator[Sect
     def rows_of(name: str) -> pd.DataFrame:
         return run.table(name, filters=[("contrast", "==", contrast)])
 
-    matrices, classes = Matrices(run), class_names(run, contrast)
+    matrices, classes = read_matrices(run), class_names(run, contrast)
     if run.parameters["max_motifs"]:
         short, usual, long = np.quantile(lengths, [0.1, 0.5, 0.9])
         length = int(usual) if long <= 1.1 * short else None
@@ -60,18 +59,6 @@ def family_heat_map(
         return heat_map(values.T, "log2 odds ratio", caption, marked=passed.T)
     logos = list(map(matrix_of, leaders.itertuples()))
     return heat_map(values, "log2 odds ratio", caption, marked=passed, logos=logos)
-
-
-class Matrices:
-    """The table ``matrices``, by whether a motif is known and its id."""
-
-    def __init__(self, run: Run) -> None:
-        rows = run.table("matrices")
-        self._known, self._ids = rows["known"].to_numpy(), rows["motif_id"].array
-        self._values = rows[list(BASES)].to_numpy()
-
-    def __getitem__(self, key: tuple[bool, str]) -> Floats:
-        return self._values[(self._known == key[0]) & (self._ids == key[1])]
 
 
 def _discovered(
@@ -107,7 +94,7 @@ def _discovered(
             }
             for motif in own.itertuples()
         ]
-        blocks += [_heading(f"Enriched in {classes[::step][0]}"), _table(rows)]
+        blocks += [heading(f"Enriched in {classes[::step][0]}"), _table(rows)]
         if len(central := own[own["central_p"] <= LEVEL]):
             blocks.append(_centrality(central, positions, f"sites_{side}", length))
     return Section("Motifs", blocks)
@@ -144,7 +131,7 @@ def _with_match(motif: Any, matches: pd.DataFrame, matrices: Matrices) -> dict[s
 def _known(known: pd.DataFrame, matrices: Matrices, classes: list[str], supplied: bool) -> Section:
     blocks: list[str] = []
     for step, q in ((1, "q"), (-1, "q_depleted"))[: 1 + supplied]:
-        enriched = known[known[q] <= LEVEL].sort_values(q, kind="stable")
+        enriched = enriched_known(known, q)
         families = enriched.groupby("family", sort=False)
         count = f"{len(enriched):,} of {len(known):,} known motifs"
         count += f", in {len(families):,} families," * (len(families) > 1)
@@ -173,7 +160,7 @@ def _known(known: pd.DataFrame, matrices: Matrices, classes: list[str], supplied
 def repeat_section(repeats: pd.DataFrame, classes: list[str]) -> Section:
     rows = [
         {"kind": one.kind, "name": one.name, "consensus": _shorten(one.consensus)}
-        | {f"in {name}": share for name, share in zip(classes, one[-2:], strict=True)}
+        | {f"in {classes[0]}": one.share_positive, f"in {classes[1]}": one.share_negative}
         for one in repeats.itertuples()
     ]
     about = "These were kept out of the motifs and of the known motifs' tests."
@@ -190,16 +177,9 @@ def _shares(motif: Any, classes: list[str], step: int) -> dict[str, float]:
     return {f"in {name}": share for name, share in shares[::step]} | {_ODDS: motif.odds_ratio**step}
 
 
-def _heading(text: str) -> Markup:
-    return Markup("<h3>{}</h3>").format(text)
-
-
 def _table(rows: list[dict[str, Any]]) -> Markup:
-    # As objects, since pandas' own string type would turn markup into plain text.
-    frame = pd.DataFrame(rows, dtype=object)
-    formats = {name: ".1%" for name in frame if name.startswith("in ")}
-    formats |= {_ODDS: ",.1f"} if _ODDS in frame else {}
-    return table(frame.astype(dict.fromkeys(formats, float)), formats)
+    shares = {name: ".1%" for name in rows[0] if name.startswith("in ")}
+    return table(rows, shares | {_ODDS: ",.1f"})
 
 
 def _central(motif: Any) -> str:
@@ -213,7 +193,7 @@ def _central(motif: Any) -> str:
 
 def _names(family: str, members: pd.Series) -> Markup:
     names = listing(members.unique(), _NAMES)
-    return Markup("<b>{}</b><br><small>{}</small>").format(family, names * (names != family))
+    return family_cell(family, names * (names != family))
 
 
 def _aligned(logos: list[tuple[Floats, int, str]]) -> Markup:

@@ -1,6 +1,5 @@
 """What a reader of ``discover``'s report may want next, each with its command."""
 
-import pandas as pd
 from markupsafe import Markup
 
 from motifdask.report.page import Section, table
@@ -24,8 +23,7 @@ def next_steps(run: Run) -> Section:
     if any(run.details["auroc"].values()):
         steps["Score other sequences"] = "motifdask predict RUN SEQUENCES -o SCORES"
         steps["Fit a more accurate model"] = "motifdask train SEQUENCES CONTROLS -o MODEL"
-    commands = [Markup("<code>{}</code>").format(command) for command in steps.values()]
-    rows = pd.DataFrame({"to": list(steps), "run": commands}, dtype=object)
+    rows = [{"to": to, "run": Markup("<code>{}</code>").format(line)} for to, line in steps.items()]
     advice = (
         "A motif names a family. To choose among its factors, see which are expressed in your "
         "cells. Below, RUN is the folder of this report."

@@ -35,8 +35,13 @@ class Section:
     blocks: Sequence[str]
 
 
-def table(rows: pd.DataFrame, formats: Mapping[str, str] | None = None) -> Markup:
+def table(
+    rows: pd.DataFrame | Sequence[Mapping[str, Any]], formats: Mapping[str, str] | None = None
+) -> Markup:
     """Rows under their column names. ``formats`` maps a column to a format such as ``.1%``."""
+    # As objects, since pandas' own string type would turn markup into plain text.
+    frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows, dtype=object)
+    values = {name: frame[name].tolist() for name in frame}
 
     def cell(column: str, value: Any) -> str:
         if isinstance(value, str):
@@ -46,16 +51,17 @@ def table(rows: pd.DataFrame, formats: Mapping[str, str] | None = None) -> Marku
         usual = ".3g" if isinstance(value, float) else "," if type(value) is int else ""
         return format(value, (formats or {}).get(column, usual))
 
-    columns = [(_breakable(str(name)), pd.api.types.is_numeric_dtype(rows[name])) for name in rows]
-    cells = zip(
-        *([cell(name, value) for value in rows[name].tolist()] for name in rows), strict=True
-    )
+    columns = [
+        (_breakable(str(name)), not any(isinstance(value, str) for value in own))
+        for name, own in values.items()
+    ]
+    cells = zip(*([cell(name, one) for one in own] for name, own in values.items()), strict=True)
     return Markup(_TEMPLATES.get_template("table.html").render(columns=columns, rows=cells))
 
 
-def _breakable(heading: str) -> Markup:
+def _breakable(title: str) -> Markup:
     """A class's long name would otherwise take the room of the logos."""
-    return Markup("<wbr>").join(re.split(r"(?<=[_.])", heading) if " " in heading else [heading])
+    return Markup("<wbr>").join(re.split(r"(?<=[_.])", title) if " " in title else [title])
 
 
 def p_value(p: float, log10_p: float | None = None) -> Markup:
@@ -66,6 +72,14 @@ def p_value(p: float, log10_p: float | None = None) -> Markup:
     exponent = int(np.floor(log10_p - np.log10(0.95)))  # From 9.5 on, the digit would be 10.
     text = f"{10**log10_p:.1g}" if exponent > -4 else f"{10 ** (log10_p - exponent):.0f}e{exponent}"
     return Markup('<span style="white-space:nowrap">{}</span>').format(text)
+
+
+def heading(text: str) -> Markup:
+    return Markup("<h3>{}</h3>").format(text)
+
+
+def family_cell(family: str, members: str) -> Markup:
+    return Markup("<b>{}</b><br><small>{}</small>").format(family, members)
 
 
 def side_by_side(*blocks: Markup) -> Markup:
@@ -114,6 +128,5 @@ def _about(run: Run) -> Section:
     settings |= {name: value for name, value in run.parameters.items() if value not in (None, [])}
     settings["results"] = ", ".join(run.record["outputs"])
     settings["motifdask"] = run.record["versions"]["motifdask"]
-    values = [printable(str(value)) for value in settings.values()]
-    rows = pd.DataFrame({"setting": list(settings), "value": values})
+    rows = [{"setting": name, "value": printable(str(value))} for name, value in settings.items()]
     return Section("About this run", [table(rows)])

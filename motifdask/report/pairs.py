@@ -5,7 +5,7 @@ from markupsafe import Markup
 
 from motifdask.report.charts import Series, bars, chart
 from motifdask.report.figures import BLUE, RED
-from motifdask.report.page import Section, p_value, side_by_side, table
+from motifdask.report.page import Section, heading, p_value, side_by_side, table
 from motifdask.runs.findings import named_pairs
 from motifdask.runs.run import Run
 
@@ -36,14 +36,13 @@ def pair_section(run: Run, contrast: str, classes: list[str]) -> Section | None:
             }
             for one in own.head(_ROWS).itertuples()
         ]
-        frame = pd.DataFrame(rows, dtype=object).astype({"sequences": int, "expected": float})
         counts = gaps[gaps["enriched_in"] == side]
         histograms = [
             _histogram(own[own["pair"] == pair], counts[counts["pair"] == pair])
             for pair in own["pair"].unique()[:_HISTOGRAMS]
         ]
-        heading = Markup("<h3>In {}</h3>").format(classes[side == "negative"])
-        blocks += [heading, table(frame, {"expected": ",.1f"}), side_by_side(*histograms)]
+        title = heading(f"In {classes[side == 'negative']}")
+        blocks += [title, table(rows, {"expected": ",.1f"}), side_by_side(*histograms)]
     return Section("Pairs", blocks)
 
 

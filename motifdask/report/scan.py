@@ -2,21 +2,19 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 from motifdask.core.logo import information_logo
 from motifdask.report.page import Section, table
+from motifdask.runs.findings import scanned_matrices
 from motifdask.runs.run import Run
 
 
 def sections(run: Run) -> Iterator[Section]:
-    scanned = run.table("scanned")
-    rows, matrices = zip(*run.details["shown"], strict=True)
-    shown = scanned.iloc[list(rows)]
-    background = np.array((run.parameters | run.details)["background"])  # Format 1: a parameter.
+    scanned, matrices = run.table("scanned"), scanned_matrices(run)
+    shown = scanned.iloc[list(matrices)]
     counted = "sequences with a hit" if run.parameters["best"] else "hits"
-    logos = [information_logo(background * np.exp2(one), height=32) for one in matrices]
+    logos = [information_logo(one, height=32) for one in matrices.values()]
     columns = {
         "motif": shown["motif_id"],
         "name": shown["name"],

@@ -13,17 +13,18 @@ from motifdask.core.logo import information_logo
 from motifdask.core.motif import Motif
 from motifdask.core.motif_set import MotifSet
 from motifdask.kmers.significance import LEVEL
-from motifdask.report.motifs import Matrices, family_heat_map
+from motifdask.report.motifs import family_heat_map
 from motifdask.report.page import Section, render_page, table
-from motifdask.runs.findings import (
+from motifdask.runs.findings import read_matrices
+from motifdask.runs.run import REPORT
+from motifdask.runs.study import Entry, Study, label_of
+from motifdask.runs.study_findings import (
     BEST,
     discovered_motifs,
     enriched,
     families_by_data_set,
     runs_with,
 )
-from motifdask.runs.run import REPORT
-from motifdask.runs.study import Entry, Study, label_of
 
 _ROWS_SHOWN = 30
 
@@ -38,10 +39,10 @@ def study_sections(study: Study) -> Iterator[Section]:
     entries = study.record["runs"]
     if study.failures:
         rows = [{"run": label_of(entry), "cause": entry["error"]} for entry in study.failures]
-        yield Section("Runs that did not finish", [_table(rows)])
+        yield Section("Runs that did not finish", [table(rows)])
     searches = {entry["path"]: entry for entry in runs_with(study, "motifs")}
     if len(families := families_by_data_set(study)) and families["data_set"].nunique() > 1:
-        matrices = cache(lambda path: Matrices(study.open(searches[path], "matrices")))
+        matrices = cache(lambda path: read_matrices(study.open(searches[path], "matrices")))
         drawn = family_heat_map(families, "data_set", lambda r: matrices(r.path)[True, r.motif_id])
         yield Section("Families by data set", [drawn])
     motifs = discovered_motifs(study)
@@ -51,17 +52,13 @@ def study_sections(study: Study) -> Iterator[Section]:
     logos = {path: _logo(motifs[paths.index(path)]) if path in paths else "" for path in searches}
     done = [entry for entry in entries if entry["status"] == "complete"]
     for step, group in groupby(done, lambda entry: entry["step"]):
-        yield Section(step, [_table([_row(entry, logos.get(entry["path"])) for entry in group])])
+        yield Section(step, [table([_row(entry, logos.get(entry["path"])) for entry in group])])
     if len(searches) > 1 or any(entry["command"] == "tissues" for entry in searches.values()):
         yield _shared_motifs(motifs, searches)
         yield _shared_findings("Words", "kmer", "fwer", enriched(study, "kmers"), searches)
         yield _shared_findings("Known motifs", "family", "q", enriched(study, "known"), searches)
     if study.record["credits"]:
         yield Section("Data", study.record["credits"])
-
-
-def _table(rows: list[dict[str, Any]]) -> Markup:
-    return table(pd.DataFrame(rows, dtype=object))  # As pandas' strings, links would become text.
 
 
 def _link(entry: Entry, text: str) -> Markup:
@@ -125,7 +122,7 @@ def _where(found: pd.DataFrame, searches: dict[str, Entry]) -> dict[str, int | M
 
 def _shared(kind: str, about: str, rows: list[dict[str, Any]]) -> Section:
     shared = sorted((row for row in rows if row["runs"] > 1), key=lambda row: -row["runs"])
-    found = _table(shared[:_ROWS_SHOWN]) if shared else "None was found twice."
+    found = table(shared[:_ROWS_SHOWN]) if shared else "None was found twice."
     if len(shared) > _ROWS_SHOWN:
         about += f" These are the {_ROWS_SHOWN} most widespread of {len(shared):,}."
     return Section(f"{kind} that runs share", [about, found])

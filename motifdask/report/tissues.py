@@ -12,10 +12,10 @@ from motifdask.kmers.significance import LEVEL
 from motifdask.report import discover
 from motifdask.report.charts import MOST_LABELLED, heat_map
 from motifdask.report.figures import BLUE, GREY, ORANGE, figure, literal
-from motifdask.report.motifs import Matrices, family_heat_map
+from motifdask.report.motifs import family_heat_map
 from motifdask.report.next_steps import next_steps
 from motifdask.report.page import Section, side_by_side, table
-from motifdask.runs.findings import enriched_words, family_enrichment
+from motifdask.runs.findings import Matrices, enriched_words, family_enrichment, read_matrices
 from motifdask.runs.run import Run
 
 _HEAT_COLUMNS = 48
@@ -29,7 +29,7 @@ def sections(run: Run) -> Iterator[Section]:
         return
     words = run.table("kmers", columns=["contrast", "kmer", "rank", "enrichment", "fwer"])
     families, tissues = family_enrichment(run), words["contrast"].nunique()
-    matrices = Matrices(run)
+    matrices = read_matrices(run)
     yield _overview(run, words, families, matrices)
     if len(families):
         drawn = family_heat_map(families, "contrast", lambda row: matrices[True, row.motif_id])

@@ -24,11 +24,8 @@ def sections(run: Run) -> Iterator[Section]:
         if "contrast" in rows and rows["contrast"].nunique() == 1:
             rows = rows.drop(columns="contrast")
         order = "the change of a site's p-value"
-        order = (
-            "the size of delta, the alternative's score less the reference's"
-            if details["best_model"]
-            else order
-        )
+        if details["best_model"]:
+            order = "the size of delta, the alternative's score less the reference's"
         text = (
             f"Ranked by {order}. The reference allele stands above the alternative, and each logo "
             "is turned to read as they do. Factors of one family bind the same sites."

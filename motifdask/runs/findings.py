@@ -1,22 +1,32 @@
-"""What searches found, chosen for summaries and reports, and gathered across a study."""
-
-from dataclasses import replace
+"""What a stored run found, as its summary, its report and its export choose it."""
 
 import numpy as np
 import pandas as pd
 
-from motifdask.core.motif_set import MotifSet, joined
+from motifdask.arraytypes import Floats
+from motifdask.core.alphabet import BASES
 from motifdask.kmers.significance import LEVEL
-from motifdask.motifs.families import family_of_each
 from motifdask.runs.run import Run
-from motifdask.runs.study import Entry, Study, label_of
 
-BEST = 30
-# For each table of findings: what makes a row one, and what it is called.
-_CALLS = {
-    "kmers": ([("fwer", "<=", LEVEL), ("enrichment", ">", 0)], ["kmer"]),
-    "known": ([("q", "<=", LEVEL)], ["family", "name"]),
-}
+Matrices = dict[tuple[bool, str], Floats]
+"""Each motif's (width, 4) probabilities, by whether it is a known one and its id."""
+
+
+def read_matrices(run: Run) -> Matrices:
+    rows = run.table("matrices")
+    values, places = rows[list(BASES)].to_numpy(), rows.groupby(["known", "motif_id"]).indices
+    return {motif: values[own] for motif, own in places.items()}
+
+
+def scanned_matrices(run: Run) -> dict[int, Floats]:
+    """The odds of each base in the motifs that a scan kept to show, by their row of ``scanned``."""
+    background = (run.parameters | run.details)["background"]  # Format 1: a parameter.
+    return {row: np.exp2(weights) * background for row, weights in run.details["shown"]}
+
+
+def enriched_known(known: pd.DataFrame, q: str) -> pd.DataFrame:
+    """The rows of ``known`` that pass by ``q`` or by ``q_depleted``, the strongest first."""
+    return known[known[q] <= LEVEL].sort_values(q, kind="stable")
 
 
 def named_pairs(run: Run, contrast: str) -> pd.DataFrame:
@@ -59,51 +69,3 @@ def leading_families(enrichment: pd.DataFrame, by: str, most: int) -> pd.DataFra
 def enriched_words(words: pd.DataFrame) -> pd.DataFrame:
     """The rows of ``kmers`` that pass, and are commoner in the first class."""
     return words[(words["fwer"] <= LEVEL) & (words["enrichment"] > 0)]
-
-
-def runs_with(study: Study, table: str) -> list[Entry]:
-    """The finished searches that have the table."""
-    searches = (one for one in study.record["runs"] if one["command"] in ("discover", "tissues"))
-    return [entry for entry in searches if f"{table}.parquet" in entry["outputs"]]
-
-
-def discovered_motifs(study: Study) -> MotifSet:
-    """Every run's motifs, with its ``path`` among their facts. Each has a ``family``.
-
-    That is the family that its run gave it. Motifs with none are clustered with one another.
-    """
-    sets = []
-    for entry in runs_with(study, "motifs"):
-        found = study.open(entry, "motifs").motifs
-        renamed = (replace(motif, id=f"{entry['path']} {motif.id}") for motif in found)
-        sets.append(MotifSet(renamed, found.facts).assign(path=[entry["path"]] * len(found)))
-    motifs = joined(sets)
-    return motifs.assign(family=family_of_each(motifs))
-
-
-def families_by_data_set(study: Study) -> pd.DataFrame:
-    """``family_enrichment`` of every search, with its ``path`` and a ``data_set`` by contrast."""
-    entries, parts = runs_with(study, "known"), []
-    one_step = len({entry["step"] for entry in entries}) == 1
-    for entry in entries:
-        rows = family_enrichment(study.open(entry, "known"))
-        name = entry["dataset"] if one_step and entry["dataset"] else label_of(entry)
-        names = f"{name} " + rows["contrast"]
-        names = names.mask(rows["contrast"] == "positive", name)
-        parts.append(rows.assign(data_set=names, path=entry["path"]))
-    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
-
-
-def enriched(study: Study, table: str) -> pd.DataFrame:
-    """The ``path``, ``contrast`` and ``name`` of each contrast's best words or known families.
-
-    ``table`` is ``kmers`` or ``known``. A finding passes at the level that its run reports.
-    """
-    filters, labels = _CALLS[table]
-    found = [pd.DataFrame(columns=["path", "contrast", "name"])]
-    for entry in runs_with(study, table):
-        rows = study.open(entry, table).table(table, filters=filters)
-        names = rows[next(label for label in labels if label in rows)]
-        rows = pd.DataFrame({"path": entry["path"], "contrast": rows["contrast"], "name": names})
-        found.append(rows.drop_duplicates().groupby("contrast").head(BEST))
-    return pd.concat(found, ignore_index=True)
