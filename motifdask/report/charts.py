@@ -107,7 +107,7 @@ def roc_chart(curves: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> Markup:
         wrong, right = (np.r_[0, 1 - np.searchsorted(one, cuts) / len(one)] for one in ordered)
         series.append(Series(wrong, right, colour, name))
     caption = "Held-out ROC curves. The diagonal is chance."
-    return chart(series, "share of controls called", "share of positives called", caption)
+    return chart(series, "false positive rate", "true positive rate", caption)
 
 
 def heat_map(

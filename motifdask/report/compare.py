@@ -140,9 +140,9 @@ def _assumptions(run: Run) -> Section:
     return Section(
         "Assumptions",
         [
-            "A weight matrix takes a site's positions to be independent. Of "
-            f"{len(pairs)} pairs of positions, {(pairs['q'] <= LEVEL).sum()} depend on each other "
-            f"at a false discovery rate of {LEVEL:.0%}.",
+            "A weight matrix takes a site's positions to be independent. At a false discovery "
+            f"rate of {LEVEL:.0%}, that fails for {(pairs['q'] <= LEVEL).sum()} of {len(pairs)} "
+            "pairs of positions.",
             figure(
                 lambda axes: _draw_dependence(axes, pairs),
                 f"Dependence between positions, numbered from 1. Dots mark q <= {LEVEL}.",

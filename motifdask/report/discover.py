@@ -20,6 +20,14 @@ if TYPE_CHECKING:
     import xarray as xr
 
 _TOP_WORDS = 10
+_STATISTICS = {
+    "enrichment": "log2 fold",
+    "score": "score",
+    "fwer": "FWER",
+    "q": "q",
+    "mi": "MI",
+    "dti": "DTI",
+}
 _MODELS = {
     "gapped": "gapped k-mers",
     "svm": "SVM on the best words",
@@ -67,17 +75,8 @@ def _contrast_sections(run: Run, contrast: str) -> tuple[list[Section], list[Sec
 
 def _words(run: Run, contrast: str, words: pd.DataFrame, matches: pd.DataFrame) -> Section:
     first, second = class_names(run, contrast)
-    headings = {
-        "kmer": "word",
-        "count_positive": f"in {first}",
-        "count_negative": f"in {second}",
-        "enrichment": "log2 fold",
-        "score": "score",
-        "fwer": "FWER",
-        "q": "q",
-        "mi": "MI",
-        "dti": "DTI",
-    }
+    headings = {"kmer": "word", "count_positive": f"in {first}", "count_negative": f"in {second}"}
+    headings |= _STATISTICS
     enriched = words["enrichment"] > 0
     shown = pd.concat([words[enriched].head(_TOP_WORDS), words[~enriched].head(_TOP_WORDS // 2)])
     top = shown[list(headings)].rename(columns=headings)
@@ -86,20 +85,23 @@ def _words(run: Run, contrast: str, words: pd.DataFrame, matches: pd.DataFrame) 
     best = words.iloc[0]
     null = run.dataset("null", chunks=None).sel(contrast=contrast)
     maxima, own = _maxima(null["score"]), null["dti"].sel(kmer=best["kmer"]).values
-    return Section(
-        "Words",
-        [
-            f"The best words of {first}, then of {second}. "
-            "The score is what a word's frequency says about the class, in nats, beyond what the "
-            "strata say. FWER is the chance that any of the words would score as high with the "
-            f"labels permuted; it cannot go below {1 / (len(maxima) + 1):.2g}.",
-            table(top, {"log2 fold": "+.2f"}),
-            side_by_side(
-                _null(maxima, best, "score", "The best score of any word in each permutation."),
-                _null(own, best, "dti", f"The directed information of {best['kmer']} under them."),
-            ),
-        ],
+    about = (
+        f"The k-mers most enriched in {first}, then in {second}. The counts are occurrences. The "
+        "fold allows for the sizes of the classes, so it may differ from their ratio. The score "
+        "is the information on the class that a word adds to the sequences' composition, in "
+        "nats; MI and DTI are its plain mutual and directed information. The family-wise error "
+        "rate (FWER) is the chance that any word would score as high with the labels permuted, "
+        f"and cannot go below {1 / (len(maxima) + 1):.2g}; q is the false discovery rate."
     )
+    if run.details.get("controls", {}).get(contrast) == "shuffles":
+        about += " Both are raised for words that unbound DNA could show over its shuffles too."
+    word, permuted = best["kmer"], f"in {len(maxima):,} permutations of the labels"
+    nulls = side_by_side(
+        _null(maxima, best, "score", f"The score of {word}, and the best of any word {permuted}."),
+        _null(own, best, "dti", f"The directed information of {word}, as found and {permuted}."),
+    )
+    formats = {"log2 fold": "+.2f", "FWER": ".2g", "q": ".2g"}
+    return Section("Words", [about, table(top, formats), nulls])
 
 
 def _maxima(scores: "xr.DataArray") -> np.ndarray:
@@ -116,7 +118,7 @@ def _null(null: np.ndarray, word: pd.Series, statistic: str, caption: str) -> Ma
         points = np.linspace(max(null.min() - width, 0), null.max() + width, 100)
         series.append(Series(points, kernel_density(null, points), BLUE, "kernel density"))
     series.append(Series([word[statistic]] * 2, [0, heights.max()], RED, word["kmer"]))
-    return chart(series, f"{statistic} (nats)", "density", caption)
+    return chart(series, f"{_STATISTICS[statistic]} (nats)", "density", caption)
 
 
 def _prediction(areas: dict[str, float], scores: pd.DataFrame, curve: pd.DataFrame) -> Section:
@@ -151,7 +153,7 @@ def _errors_by_words(curve: pd.DataFrame) -> Markup:
     series = [Series(ends, [0.5, 0.5], GREY, style="dotted")]
     for ranking, colour in zip(errors.index.unique(0), COLOURS, strict=False):
         own = errors[ranking]
-        series.append(Series(np.log(own.index), own, colour, f"ranked by {ranking}"))
+        series.append(Series(np.log(own.index), own, colour, f"ranked by {_STATISTICS[ranking]}"))
     caption = "Held-out error against the number of words, mean of folds."
     return chart(series, "words given to the SVM", "balanced error", caption, x_ticks=ticks)
 
@@ -172,10 +174,10 @@ def _balance(sequences: pd.DataFrame, classes: list[str], full_names: list[str])
             series.append(Series(*steps(whole, edges), colour, title))
             series.append(Series(*steps(tested, edges), colour, style="area"))
         caption = f"{name}: each class in outline; shaded, the part that entered the tests."
-        return chart(series, name, "share of the class", caption, size=(460, 220))
+        return chart(series, name, "fraction of the class", caption, size=(460, 220))
 
     fates = sequences["reason"].replace("", "tested").value_counts()
-    spreads = [spread("gc", "GC")]
+    spreads = [spread("gc", "GC fraction")]
     spreads += [spread("length", "Length (bp)")] if labelled["length"].nunique() > 1 else []
     names = zip(classes, full_names, strict=True)
     return Section(

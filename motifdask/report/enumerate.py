@@ -61,5 +61,5 @@ def _draw_scores(axes: Any, details: dict[str, Any]) -> None:
     )
     axes.stairs(sites, details["edges"], fill=True, color=BLUE, alpha=0.6, label="sites")
     axes.axvline(0, color=GREY, linestyle="--", linewidth=1)
-    axes.set(xlabel="h (nats)", ylabel="share of words")
+    axes.set(xlabel="h (nats)", ylabel="fraction of words")
     axes.legend()

@@ -33,7 +33,8 @@ def sections(run: Run) -> Iterator[Section]:
             "Transfer is what the source's previous value says of the target's next, beyond the "
             "target's own previous value. Trends and short series inflate it, so read its p: a "
             "driver has a small p forwards and not backwards. A third gene that drives both, one "
-            "sooner than the other, looks the same.",
+            "sooner than the other, looks the same. Directed information (dti) also counts "
+            "dependence at the same time, so it says less of the direction.",
             table(top[[*shown, "dti", "dti_rho", "dti_p", "dti_q"]]),
         ],
     )
@@ -82,7 +83,7 @@ def _draw_nulls(null: pd.DataFrame, real: pd.Series, panels: Any) -> None:
         axes.set_xlabel(
             literal(f"{name}, {real.name[0]} \N{RIGHTWARDS ARROW} {real.name[1]} (nats)")
         )
-    panels[0].set_ylabel("cumulative share")
+    panels[0].set_ylabel("cumulative fraction")
 
 
 def _draw_p_values(pairs: pd.DataFrame, panels: Any) -> None:

@@ -73,12 +73,13 @@ def _discovered(
     if motifs.empty:
         return Section("Motifs", ["No motif sets the classes apart beyond chance."])
     blocks: list[str] = [
-        "Under each motif is the known one that it most resembles, if the match is real; factors "
-        "of one family cannot be told apart by their motifs. The percentages are sequences with a "
-        "site, and the odds ratio compares sequences of like composition. The p is corrected for "
-        f"the whole search. Position shows the sites along the sequence, with {classes[0]} in blue "
-        f"and {classes[1]} in orange. In peaks, a motif that is bound directly is central: its "
-        "sites pile up in the window given, with that p. The matrices are in motifs.meme."
+        "Under each motif is the known one that it most resembles, if the match is significant; "
+        "factors of one family cannot be told apart by their motifs. The percentages are "
+        "sequences with a site, and the odds ratio compares sequences of like composition. The p "
+        "is corrected for the whole search. Position shows the sites along the sequence, with "
+        f"{classes[0]} in blue and {classes[1]} in orange. In peaks, a motif that is bound "
+        "directly is central: its sites pile up in the window given, with that p. The matrices "
+        "are in motifs.meme."
     ]
     ends = (f"-{length / 2:.0f}", f"+{length / 2:.0f} bp") if length else ("start", "end")
     for side, own in motifs.groupby("enriched_in", sort=False):
@@ -135,9 +136,11 @@ def _known(known: pd.DataFrame, matrices: Matrices, classes: list[str], supplied
         families = enriched.groupby("family", sort=False)
         count = f"{len(enriched):,} of {len(known):,} known motifs"
         count += f", in {len(families):,} families," * (len(families) > 1)
+        which = " Each row is a family's strongest." * bool(len(families))
+        which += f" These are the first {_FAMILIES}." * (len(families) > _FAMILIES)
         blocks.append(
-            f"At a false discovery rate of {LEVEL:.0%}, {count} are enriched in "
-            f"{classes[::step][0]}." + " Each row is a family's strongest." * bool(len(families))
+            f"At a false discovery rate of {LEVEL:.0%}, {count} "
+            f"{'is' if len(enriched) == 1 else 'are'} enriched in {classes[::step][0]}.{which}"
         )
         rows = [
             {
@@ -153,7 +156,11 @@ def _known(known: pd.DataFrame, matrices: Matrices, classes: list[str], supplied
         ]
         blocks += [_table(rows)] if rows else []
     if len(blocks) > 1 + supplied:
-        blocks.append("Compare the logos: a weak family often matches just a part of a strong one.")
+        blocks.append(
+            "The odds ratio compares sequences of like composition, so it may differ from what "
+            "the percentages suggest. Compare the logos: a weak family often matches just a part "
+            "of a strong one. The table known has every motif."
+        )
     return Section("Known motifs", blocks)
 
 

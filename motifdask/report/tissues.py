@@ -94,14 +94,16 @@ def _overview(run: Run, words: pd.DataFrame, families: pd.DataFrame, matrices: M
         }
     )
     formats = {"genes tested": ",.0f", "AUROC": ".2f", "by composition": ".2f"}
+    more = " For a tissue's logos, pairs and curves, run again with --tissue."
     return Section(
         "Tissues",
         [
             "The promoters of each tissue's specific genes are set against those of the broad "
             "genes. Only what is enriched is named: a depleted word marks the broad genes, and "
             "says nothing of any one tissue. Known motifs pass at a false discovery rate of 5%, "
-            "and words at an FWER of 5%. The AUROC is the gapped k-mer model's, held out. For a "
-            "tissue's logos, pairs and curves, run again with --tissue.",
+            "and words at an FWER of 5%. The AUROC is the gapped k-mer model's, held out."
+            + more
+            * (len(rows) > _DETAILED_TISSUES),
             table(rows.rename_axis("tissue").reset_index(), formats),
         ],
     )

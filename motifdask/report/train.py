@@ -82,7 +82,7 @@ def _classes(labels: pd.Series, scores: pd.Series) -> Markup:
         outline = steps(np.histogram(side, edges)[0] / len(side), edges)
         series.append(Series(*outline, colour, name, "area"))
     caption = "The ensemble calls a score above 0 positive."
-    return chart(series, "held-out score", "share of the class", caption)
+    return chart(series, "held-out score", "fraction of the class", caption)
 
 
 def _draw_signal(scores: pd.DataFrame, name: str, panels: Any) -> None:
