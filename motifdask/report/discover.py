@@ -1,7 +1,6 @@
 """The report of ``discover``: motifs and what to do next, then words, models and the classes."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -14,10 +13,8 @@ from motifdask.report.motifs import motif_sections, repeat_section
 from motifdask.report.next_steps import next_steps
 from motifdask.report.page import Section, input_names, side_by_side, table
 from motifdask.runs.class_names import class_names, full_class_names
+from motifdask.runs.findings import word_nulls
 from motifdask.runs.run import Run
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 _TOP_WORDS = 10
 _STATISTICS = {
@@ -83,8 +80,7 @@ def _words(run: Run, contrast: str, words: pd.DataFrame, matches: pd.DataFrame) 
     if len(real := matches[matches["real"]].drop_duplicates("kmer")):
         top["resembles"] = top["word"].map(real.set_index("kmer")["family"])
     best = words.iloc[0]
-    null = run.dataset("null", chunks=None).sel(contrast=contrast)
-    maxima, own = _maxima(null["score"]), null["dti"].sel(kmer=best["kmer"]).values
+    maxima, own = word_nulls(run, contrast, best["kmer"])
     about = (
         f"The k-mers most enriched in {first}, then in {second}. The counts are occurrences. The "
         "fold allows for the sizes of the classes, so it may differ from their ratio. The score "
@@ -102,13 +98,6 @@ def _words(run: Run, contrast: str, words: pd.DataFrame, matches: pd.DataFrame) 
     )
     formats = {"log2 fold": "+.2f", "FWER": ".2g", "q": ".2g"}
     return Section("Words", [about, table(top, formats), nulls])
-
-
-def _maxima(scores: "xr.DataArray") -> np.ndarray:
-    """The best score in each permutation, reading a stored chunk of words at a time."""
-    step = scores.encoding["preferred_chunks"]["kmer"]
-    parts = (scores.isel(kmer=slice(at, at + step)) for at in range(0, scores.sizes["kmer"], step))
-    return np.fmax.reduce([part.reduce(np.fmax.reduce, "kmer").values for part in parts])
 
 
 def _null(null: np.ndarray, word: pd.Series, statistic: str, caption: str) -> Markup:

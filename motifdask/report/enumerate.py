@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import zarr
 
 from motifdask.core.alphabet import encode, pack_words
 from motifdask.core.logo import information_logo
@@ -46,12 +45,8 @@ def sections(run: Run) -> Iterator[Section]:
 
 def _words(run: Run, words: list[str]) -> pd.DataFrame:
     ranks = pack_words(np.array([encode(word) for word in words]))
-    # Through xarray, all the labels would be loaded first.
-    values = {
-        variable.name: zarr.open_array(run.folder.path(f"{WMERS.file}/{variable.name}"), mode="r")
-        for variable in WMERS.variables
-    }
-    return pd.DataFrame({"word": words} | {name: a.oindex[ranks] for name, a in values.items()})
+    values = {one.name: run.array(WMERS.name, one.name).oindex[ranks] for one in WMERS.variables}
+    return pd.DataFrame({"word": words} | values)
 
 
 def _draw_scores(axes: Any, details: dict[str, Any]) -> None:

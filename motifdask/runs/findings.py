@@ -1,5 +1,7 @@
 """What a stored run found, as its summary, its report and its export choose it."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -14,8 +16,9 @@ Matrices = dict[tuple[bool, str], Floats]
 
 def read_matrices(run: Run) -> Matrices:
     rows = run.table("matrices")
-    values, places = rows[list(BASES)].to_numpy(), rows.groupby(["known", "motif_id"]).indices
-    return {motif: values[own] for motif, own in places.items()}
+    firsts = rows[rows["position"] == 0]  # A motif's rows lie together; groupby takes far longer.
+    motifs = zip(firsts["known"].tolist(), firsts["motif_id"].tolist(), strict=True)
+    return dict(zip(motifs, np.split(rows[list(BASES)].to_numpy(), firsts.index)[1:], strict=True))
 
 
 def scanned_matrices(run: Run) -> dict[int, Floats]:
@@ -64,6 +67,18 @@ def leading_families(enrichment: pd.DataFrame, by: str, most: int) -> pd.DataFra
     each = max(1, min(10, most // ranked[by].nunique()))
     leading = ranked.groupby(by).head(each).drop_duplicates("family").head(most)
     return leading.sort_values(by, kind="stable")
+
+
+def word_nulls(run: Run, contrast: str, word: str) -> tuple[Floats, Floats]:
+    """In each permutation of the labels: the best score of any word, and this word's DTI."""
+    arrays: dict[str, Any] = {
+        name: run.array("null", name) for name in ("contrast", "kmer", "score", "dti")
+    }
+    own, scores = arrays["contrast"][:].tolist().index(contrast), arrays["score"]
+    step = scores.chunks[-1]  # A stored chunk of words at a time.
+    parts = (scores[own, :, at : at + step] for at in range(0, scores.shape[-1], step))
+    maxima = np.fmax.reduce([np.fmax.reduce(part, axis=1) for part in parts])
+    return maxima, arrays["dti"][own, :, arrays["kmer"][:].tolist().index(word)]
 
 
 def enriched_words(words: pd.DataFrame) -> pd.DataFrame:

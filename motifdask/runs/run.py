@@ -17,6 +17,7 @@ from motifdask.runs.progress import printable
 if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
+    import zarr
 
     from motifdask.core.motif_set import MotifSet
 
@@ -121,12 +122,20 @@ class Run:
         """``NAME.zarr``, labelled and lazy. Options such as ``chunks`` go to xarray."""
         import xarray as xr
 
-        self._require(name, self.datasets, "dataset")
-        store = self.folder.zarr_store(self._place(f"{name}.zarr"))
-        opened = xr.open_zarr(store, consolidated=False, zarr_format=3, **open_options)
+        opened = xr.open_zarr(self._store(name), consolidated=False, zarr_format=3, **open_options)
         # xarray's idxmax and its like fail on NumPy's own strings.
         texts = {name: own for name, own in opened.coords.items() if own.dtype.kind == "T"}
         return opened.assign_coords({name: own.astype(object) for name, own in texts.items()})
+
+    def array(self, dataset: str, variable: str) -> zarr.Array:
+        """One array of a ``dataset``, without the time that xarray and its labels take to load."""
+        import zarr
+
+        return zarr.open_array(self._store(dataset), path=variable, mode="r", zarr_format=3)
+
+    def _store(self, dataset: str) -> Any:
+        self._require(dataset, self.datasets, "dataset")
+        return self.folder.zarr_store(self._place(f"{dataset}.zarr"))
 
     def _place(self, file: str) -> str:
         return self._places.get(file, file)

@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import bioframe
@@ -58,6 +60,15 @@ def test_each_motif_has_a_vector_logo_named_by_its_factor(run, folder):
     logo = ElementTree.parse(folder / "logos/MYC_MAX_M1.svg").getroot()
     assert logo.tag == f"{SVG}svg"
     assert len(logo.findall(f"{SVG}path")) > first.width
+
+
+def test_the_report_is_drawn_without_the_slowest_imports(run):
+    script = (
+        "import sys, motifdask; from motifdask.report.page import render_run; "
+        "render_run(motifdask.open_run(sys.argv[1])); "
+        "sys.exit(' '.join({'xarray', 'dask.array', 'matplotlib'} & {*sys.modules}) or None)"
+    )
+    subprocess.run([sys.executable, "-c", script, run.path], check=True)
 
 
 def test_every_figure_of_the_report_is_a_file_and_its_caption_is_in_the_readme(run, folder):
