@@ -57,7 +57,10 @@ def _labelled_times(labels: list[str]) -> NDArray[np.float64] | None:
     found = [match for label in labels if (match := _LABELLED_TIME.fullmatch(label))]
     if len(found) < len(labels) or len({(match[1], match[3]) for match in found}) != 1:
         return None
-    return np.array([float(match[2]) for match in found])
+    times = np.array([float(match[2]) for match in found])
+    # In day-1, day-2 and day-3 the hyphen is no minus, which would make time run backwards.
+    is_hyphenated = found[0][1][-1:].isalpha() and all(match[2][0] == "-" for match in found)
+    return np.abs(times) if is_hyphenated else times
 
 
 def _genes_in_rows(table: Table) -> Series | None:

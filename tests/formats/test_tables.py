@@ -173,6 +173,20 @@ def test_series_are_sorted_by_time_within_replicates(notes, tmp_path):
     assert "2 value(s) are missing" in notes[1]
 
 
+@pytest.mark.parametrize(
+    ("labels", "times"),
+    [
+        ("day-1,day-2,day-10", [1, 2, 10]),
+        ("T-0h,T-2h,T-4h", [0, 2, 4]),
+        ("day-1,day0,day2", [-1, 0, 2]),
+        ("-3h,-2h,-1h", [-3, -2, -1]),
+    ],
+)
+def test_a_hyphen_in_every_label_does_not_reverse_time(tmp_path, notes, labels, times):
+    table = read_series(saved(tmp_path, f"gene,{labels}\na,1,2,3\nb,4,5,6\n"), None, None)
+    assert (table.times.tolist(), table.values[0, 0].tolist()) == (times, [1, 2, 3])
+
+
 def test_series_with_genes_in_rows(tmp_path):
     for header in ("gene,10min,0min,5min", "gene,10,0,5", "10,0,5"):
         table = read_series(saved(tmp_path, f"{header}\nb,1,2,3\na,4,5,6\n"), None, None)
