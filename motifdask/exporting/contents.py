@@ -103,17 +103,26 @@ def _tables(sheets: list[Sheet], folder: Path, kind: str) -> Described:
             note(f"{name} is left out: {rows:,} by {columns:,} is over {MOST_CELLS:,} cells.")
             continue
         (folder / "tables").mkdir(parents=True, exist_ok=True)
-        fits = rows <= spreadsheet.MOST_ROWS and columns <= spreadsheet.MOST_COLUMNS
-        fragile = None
-        if kind == "tsv" or not fits:
-            fragile = spreadsheet.write_tsv(sheet.batches(), folder / f"tables/{name}.tsv")
-        if fits and (kind == "xlsx" or fragile):
-            spreadsheet.write_xlsx(sheet.batches(), folder / f"tables/{name}.xlsx", name)
-        if fits and fragile:
-            note(f"A spreadsheet would misread {fragile!r} in {name}.tsv; open {name}.xlsx there.")
-        if kind == "xlsx" and not fits:
-            note(f"{name} is written as TSV, since no sheet holds {rows:,} by {columns:,} cells.")
+        _write_table(sheet, folder / "tables", name, kind)
         yield f"tables/{name}", sheet.about
+
+
+def _write_table(sheet: Sheet, folder: Path, name: str, kind: str) -> None:
+    """In the format asked for, and in the other where that one would spoil the table."""
+    rows, columns = sheet.shape
+    fits = rows <= spreadsheet.MOST_ROWS and columns <= spreadsheet.MOST_COLUMNS
+
+    def as_xlsx() -> bool:
+        return fits and spreadsheet.write_xlsx(sheet.batches(), folder / f"{name}.xlsx", name)
+
+    if kind == "xlsx" and as_xlsx():
+        return
+    fragile = spreadsheet.write_tsv(sheet.batches(), folder / f"{name}.tsv")
+    if kind == "xlsx":
+        excess = "its longest text" if fits else f"{rows:,} by {columns:,} cells"
+        note(f"{name} is written as TSV, since no sheet holds {excess}.")
+    elif fragile and as_xlsx():
+        note(f"A spreadsheet would misread {fragile!r} in {name}.tsv; open {name}.xlsx there.")
 
 
 def _readme(title: str, summary: str, contents: list[tuple[str, str]]) -> str:

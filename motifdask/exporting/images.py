@@ -9,6 +9,7 @@ from typing import NamedTuple
 from motifdask.report.page import Section
 
 _PNG_SCALE = 4
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")  # HTML lets a name hold these.
 
 
 class Figure(NamedTuple):
@@ -29,6 +30,7 @@ def figures_of(sections: Iterable[Section]) -> Iterator[Figure]:
 
 def image_file(svg: str, kind: str) -> bytes:
     """A file of the ``kind`` svg, pdf or png, from an SVG element or document."""
+    svg = _NOT_XML.sub("\N{REPLACEMENT CHARACTER}", svg)
     if svg.startswith("<svg"):
         svg = svg.replace("<svg", '<svg xmlns="http://www.w3.org/2000/svg"', 1)
         svg = re.sub(r'^([^>]*) style="[^"]*"', r"\1", svg)  # It only fits the image to a page.

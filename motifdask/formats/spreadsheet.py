@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 MOST_ROWS, MOST_COLUMNS = 1_048_575, 16_384
 """What one sheet holds under its header."""
+LONGEST_TEXT = 32_767
 
 # A lone sign is a strand or an empty allele, and a signed number computes nothing.
 _FORMULA = r"^\s*([=@]|[-+].*[^\d.])"
@@ -48,10 +49,14 @@ def tab_lines(fields: Sequence[pa.Array]) -> memoryview:
     return memoryview(text)[: np.frombuffer(offsets, np.int32)[len(lines)]]
 
 
-def write_xlsx(batches: Iterable[pa.RecordBatch], path: Path, title: str) -> None:
-    """One sheet, in which text is typed as text. The same rows give the same bytes."""
+def write_xlsx(batches: Iterable[pa.RecordBatch], path: Path, title: str) -> bool:
+    """One sheet, in which text is typed as text. The same rows give the same bytes.
+
+    Returns False, and leaves no file, if a text is too long for a cell.
+    """
     from xlsxwriter import Workbook
 
+    longest = 0
     with Workbook(path, {"constant_memory": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})
         sheet, top = book.add_worksheet(title[:31]), 1
@@ -67,9 +72,13 @@ def write_xlsx(batches: Iterable[pa.RecordBatch], path: Path, title: str) -> Non
                 for column, value in enumerate(values):
                     if isinstance(value, str) or value in (np.inf, -np.inf):
                         sheet.write_string(row, column, str(value), text)
+                        longest = max(longest, len(str(value)))
                     elif value is not None:
                         sheet.write(row, column, value)
             top += len(batch)
+    if longest > LONGEST_TEXT:
+        path.unlink()
+    return longest <= LONGEST_TEXT
 
 
 def _without_nan(column: pa.Array) -> pa.Array:

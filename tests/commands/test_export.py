@@ -168,6 +168,19 @@ def test_a_table_past_a_limit_is_named_and_never_cut_short(cli, tmp_path, monkey
     assert len(pd.read_table(tmp_path / "tables/sequences.tsv")) == 5
 
 
+def test_a_text_too_long_for_a_cell_is_kept_whole(tmp_path):
+    name = "x" * 32_768
+    export(motifdask.count({name: "ACGT"}, k=2, quiet=True), tmp_path, format="xlsx")
+    assert not list(tmp_path.glob("tables/*.xlsx"))
+    assert pd.read_table(tmp_path / "tables/sequences.tsv")["id"].tolist() == [name]
+
+
+def test_a_control_character_in_a_name_does_not_spoil_its_logo(tmp_path):
+    export(motifdask.scan({"A\x1bB": SITE}, [SITE], p=1e-3, quiet=True), tmp_path)
+    logo = ElementTree.parse(tmp_path / "logos/known/A_B.svg").getroot()
+    assert logo.get("aria-label") == "A\N{REPLACEMENT CHARACTER}B"
+
+
 def test_nothing_of_a_user_s_is_lost(run, tmp_path):
     out = export(run, tmp_path / "out")
     (out / "notes.txt").write_text("mine")
