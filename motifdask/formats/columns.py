@@ -28,7 +28,8 @@ CHANGED, FILTERED = 0.05, 0.1
 _DESCRIPTIVE = (
     "chr|chrom|chromosome|seqnames|(chrom)?(start|end)|stop|pos|position|summit|strand|"
     "fold|split|length|len|width|gc|gccontent|"
-    ".*(fold|gene|entrez|transcript|seq|sequence|peak|region|probe|oligo|spot|read|row|event|tax)id"
+    ".*(fold|gene|entrez|transcript|seq|sequence|peak|region|probe|oligo|spot|read|row|event|tax|"
+    "sample|cell|barcode|element|variant|clone|construct|tile|target)id"
 )
 # As a word of its own: myeloid and lipid are no ids.
 _ID_WORD = re.compile(r"((^|[\W_])[Ii]|[a-z0-9]I)[Dd]\W*$")

@@ -82,7 +82,7 @@ def _words(run: Run, contrast: str, words: pd.DataFrame, matches: pd.DataFrame) 
     best = words.iloc[0]
     maxima, own = word_nulls(run, contrast, best["kmer"])
     about = (
-        f"The k-mers most enriched in {first}, then in {second}. The counts are occurrences. The "
+        f"The best-scoring k-mers of {first}, then of {second}. The counts are occurrences. The "
         "fold allows for the sizes of the classes, so it may differ from their ratio. The score "
         "is the information on the class that a word adds to the sequences' composition, in "
         "nats; MI and DTI are its plain mutual and directed information. The family-wise error "

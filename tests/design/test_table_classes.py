@@ -46,7 +46,7 @@ def test_a_column_whose_name_only_ends_in_id_is_data(name):
     assert measured.signal.tolist() == (np.arange(6) / 7).tolist()
 
 
-@pytest.mark.parametrize("name", ["tile_id", "Tile ID", "tileId", "tile.id", "ENTREZID", "FoldID"])
+@pytest.mark.parametrize("name", ["pool_id", "Pool ID", "poolId", "pool.id", "ENTREZID", "tileid"])
 def test_a_column_of_ids_is_no_measurement(name):
     table = pd.DataFrame({"id": [*"abcdef"], "seq": TEXTS, name: [71, 13, 95, 24, 58, 30]})
     assert motifdask.read_sequences(table).signal is None
