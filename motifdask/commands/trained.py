@@ -1,5 +1,6 @@
 """What ``predict`` and ``variants`` take from an earlier run."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from motifdask.commands.options import RegionOptions
@@ -59,16 +60,19 @@ def search_of(
 def _motifs_of(run: Run | None, given: Any) -> Any:
     from motifdask.core.motif_set import MotifSet
     from motifdask.formats.motifs import read_motifs
+    from motifdask.formats.motifs.stored import has_site_models, run_motifs
     from motifdask.motifs.families import with_families
     from motifdask.motifs.known import read_known
 
     if run is None or given is not None:
         return with_families(read_known(given) if run else read_motifs(given))
-    if run.command in ("compare", "affinity"):
+    if has_site_models(run.record):
         return run
-    if run.command == "train" and len(run.table("importance")):
-        return read_motifs(run)
-    return run.motifs if _has_motifs(run) else MotifSet([])
+    if _has_motifs(run):
+        return run.motifs  # Its facts are in today's format, however old the run.
+    # A variant on a genome has no orientation, so a model's motifs are sought on both strands.
+    motifs = run_motifs(run)
+    return MotifSet((replace(motif, one_strand=False) for motif in motifs), motifs.facts)
 
 
 def _has_motifs(run: Run) -> bool:

@@ -10,7 +10,12 @@ import pandas as pd
 from motifdask.arraytypes import Floats
 from motifdask.core.logo import information_logo, weight_logo
 from motifdask.core.motif import Motif
-from motifdask.formats.motifs import read_motifs
+from motifdask.formats.motifs.stored import (
+    fitted_motifs,
+    has_site_models,
+    motif_from_odds,
+    run_motifs,
+)
 from motifdask.kmers.significance import LEVEL
 from motifdask.runs.activity_findings import main_table, most_variable
 from motifdask.runs.findings import enriched_known, read_matrices, scanned_matrices
@@ -18,7 +23,6 @@ from motifdask.runs.run import Run
 
 MEME = "motifs.meme"
 _HEIGHT = 100
-_NOMINAL_SITES = 1000
 
 
 class Exported(NamedTuple):
@@ -44,12 +48,11 @@ def label_of(motif_id: str, name: str) -> str:
 
 def own_motifs(run: Run) -> list[Exported]:
     """Those that the run found or fitted. A found one is named by its match, or its consensus."""
-    if "models" in run.tables:
-        return list(_fitted(run.table("models")))
-    table = "importance" if run.command == "train" else "motifs"
-    if table not in run.tables or (rows := run.table(table)).empty:
+    if has_site_models(run.record):
+        return [Exported(*one) for one in fitted_motifs(run.table("models"))]
+    if not (motifs := run_motifs(run)):
         return []
-    motifs = read_motifs(run.folder.path(MEME) if run.command == "train" else run.path)
+    rows = run.table("importance" if run.command == "train" else "motifs")
     names = rows["match_name"].fillna(rows["consensus"])
     return [Exported(replace(one, name=name)) for one, name in zip(motifs, names, strict=True)]
 
@@ -61,7 +64,7 @@ def known_motifs(run: Run) -> list[Exported]:
         shown = [(id_, name, matrices[True, id_]) for id_, name in rows.itertuples(index=False)]
     else:
         shown = list(_kept_for_the_report(run))
-    return [Exported(_motif(*one)) for one in shown]
+    return [Exported(motif_from_odds(*one)) for one in shown]
 
 
 def leading_known(run: Run) -> pd.DataFrame | None:
@@ -91,19 +94,3 @@ def _kept_for_the_report(run: Run) -> Iterator[tuple[str, str, Floats]]:
         yield from ((name, name, np.array(site["logo"])) for name, site in sites.items())
     elif run.command == "enumerate":
         yield details["motif_id"], details["name"], np.array(details["probabilities"])
-
-
-def _fitted(rows: pd.DataFrame) -> Iterator[Exported]:
-    """Each model, or mode of one, with the letters of the sites that it would pick."""
-    if "mode" in rows:
-        rows["model"] += rows["mode"].map(lambda mode: f".{mode}" * (mode > 1)).astype("str")
-    for name, own in rows.groupby("model", sort=False):
-        weights = own["weight"].to_numpy().reshape(-1, 4)
-        odds = np.exp(weights - weights.max(axis=1, keepdims=True))
-        if "background" in own:
-            odds *= own["background"].fillna(1).to_numpy().reshape(-1, 4)
-        yield Exported(_motif(str(name), str(name), odds), weights)
-
-
-def _motif(motif_id: str, name: str, odds: Floats) -> Motif:
-    return Motif(motif_id, name, _NOMINAL_SITES * odds / odds.sum(axis=1, keepdims=True))

@@ -9,7 +9,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from motifdask.core.logo import information_logo
-from motifdask.formats.motifs import read_motifs
+from motifdask.formats.motifs.stored import run_motifs
 from motifdask.report.charts import Series, chart, roc_chart, steps
 from motifdask.report.figures import BLUE, GREY, figure, literal
 from motifdask.report.page import Section, side_by_side, table
@@ -25,12 +25,12 @@ _MODELS = {
 
 def sections(run: Run) -> Iterator[Section]:
     accuracy, importance = run.table("accuracy"), run.table("importance")
-    motifs = read_motifs(run.folder.path("motifs.meme")) if len(importance) else None
+    motifs = run_motifs(run)
     for contrast, rows in accuracy.groupby("contrast", sort=False):
         prefix = "" if contrast == "positive" else f"{contrast}: "
         yield Section(f"{prefix}Held-out accuracy", _accuracy(run, str(contrast), rows))
         own = importance[importance["contrast"] == contrast]
-        if motifs is None or own.empty:
+        if own.empty:
             continue
         logos = [information_logo(motifs[name].counts, name, 40) for name in own["motif_id"]]
         shown = {

@@ -117,6 +117,15 @@ def test_scan_takes_the_best_model_with_its_pair(array):
     np.testing.assert_allclose(hits["p"], above / len(every))
 
 
+def test_its_motif_is_the_best_model_s_bases_at_equilibrium(array):
+    (motif,) = motifdask.read_motifs(array)
+    odds = np.exp(column(array, "weight"))
+    assert motif.id == "fe_pairs"
+    np.testing.assert_allclose(motif.probabilities(pseudocount=0), odds / odds.sum(1)[:, None])
+    known = {"site": SITE, "other": "ACACTTGAAC"}
+    assert motifdask.match_motifs(array, known)["match_id"][0] == "site"
+
+
 def test_variants_break_a_site_and_an_indel_beside_it_does_nothing(array):
     text, worst = GENOMIC[0][29:59], "ACGT"[PROTEIN.energies[3].argmax()]
     changed = [text[:14] + worst + text[15:], text[1:]]  # The first is as long as a probe.
@@ -178,6 +187,8 @@ def test_noise_gives_no_model():
     for command in (motifdask.scan, motifdask.predict):
         with pytest.raises(InputError, match="no binding"):
             command(run, GENOMIC)
+    with pytest.raises(InputError, match="holds no motifs"):
+        motifdask.read_motifs(run)
 
 
 def test_a_few_long_probes_are_not_explained_away_as_bias():

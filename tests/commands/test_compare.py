@@ -186,6 +186,10 @@ def test_scan_takes_the_winning_model(peak_run):
     np.testing.assert_allclose(hits["score"], log_odds / np.log(2))
 
 
+def test_its_motif_is_the_winning_model_s(peak_run):
+    assert motifdask.read_motifs(peak_run).ids == [peak_run.details["best_model"]]
+
+
 def test_a_scanned_weight_matrix_keeps_its_markov_background(peak_run):
     hits, words = scanned_words(peak_run, PEAKS[:20], motif="wm")
     weights, rows = weights_of(peak_run, "wm")

@@ -82,6 +82,9 @@ def test_forward_tells_the_strands_apart_and_three_classes_each_get_a_model():
     run = motifdask.train(table, strand="forward", **QUICK)
     areas = run.table("accuracy").query("model == 'network' and measure == 'AUROC'")
     assert areas["contrast"].tolist() == ["a", "b c", "d"] and (areas["value"] > 0.9).all()
+    hits = motifdask.scan(run, texts, quiet=True).table("hits")
+    assert set(hits["strand"]) == {"+"}
+    assert not any(motif.one_strand for motif in motifdask.read_motifs(trained_run()))
 
 
 def test_a_signal_measured_both_ways_round_is_learned_with_its_orientation(tmp_path):

@@ -27,7 +27,7 @@ from motifdask.formats.motifs import (
 )
 from motifdask.formats.motifs.jaspar import is_jaspar_name, read_jaspar
 from motifdask.formats.motifs.matrix import Document
-from motifdask.formats.motifs.stored import is_run, read_run, run_record, run_table
+from motifdask.formats.motifs.stored import is_run, read_run
 from motifdask.formats.text import Source, decode_text, read_blocks
 from motifdask.notes import kept_in, note
 
@@ -49,7 +49,9 @@ def read_motifs(source: MotifSource) -> MotifSet:
         A motif file in any common format, or a folder or archive of them; a name such as
         ``jaspar:vertebrates`` or ``jaspar:CTCF``; a run that found motifs; a consensus in IUPAC
         letters; a DataFrame with the columns A, C, G and T; a Biopython motif; a ``Motif``; a dict
-        of any of these by name; or a list of any of these.
+        of any of these by name; or a list of any of these. A ``train`` run gives the motifs that
+        its model relies on, and an ``affinity`` or ``compare`` run the base frequencies that its
+        best model implies, without interactions.
 
     Returns
     -------
@@ -94,7 +96,7 @@ def _read(source: MotifSource) -> MotifSet:
     if is_jaspar_name(source):
         return read_jaspar(source)
     if is_run(source):
-        return _read_run(source)
+        return read_run(source)
     if objects.is_consensus(source):
         return MotifSet(map(Motif.from_consensus, source.split(",")))
     if isinstance(source, str | os.PathLike):
@@ -113,13 +115,6 @@ def _read(source: MotifSource) -> MotifSet:
         f"Motifs cannot be read from a {type(source).__name__}; give a path, a jaspar: name, "
         "a consensus or Motif(id, name, counts)."
     )
-
-
-def _read_run(source: Source) -> MotifSet:
-    """Of a train run, the motifs on which its model relies."""
-    if run_record(source)["command"] == "train" and len(facts := run_table(source, "importance")):
-        return MotifSet(_read_files(f"{os.fspath(source)}/motifs.meme"), facts)
-    return read_run(source)
 
 
 def _read_files(source: Source) -> list[Motif]:
