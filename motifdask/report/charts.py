@@ -43,6 +43,15 @@ class Series(NamedTuple):
     style: Literal["line", "dotted", "area", "solid"] = "line"
 
 
+def bin_edges(values: ArrayLike, bins: int) -> Floats:
+    """Of a histogram. Values that differ only by rounding count as one, as no bins part them."""
+    low, high = np.asarray(values, float).min(), np.asarray(values, float).max()
+    if high - low <= 1e-9 * max(abs(low), abs(high)):
+        margin = max(0.5, 1e-6 * abs(high))
+        low, high = low - margin, high + margin
+    return np.linspace(low, high, bins + 1)
+
+
 def steps(heights: ArrayLike, edges: ArrayLike) -> tuple[Floats, Floats]:
     """The outline of a histogram."""
     return np.repeat(edges, 2), np.pad(np.repeat(heights, 2), 1)

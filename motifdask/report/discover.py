@@ -7,7 +7,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from motifdask.kmers.significance import bandwidth, kernel_density
-from motifdask.report.charts import Series, chart, roc_chart, steps
+from motifdask.report.charts import Series, bin_edges, chart, roc_chart, steps
 from motifdask.report.figures import BLUE, COLOURS, GREY, ORANGE, RED
 from motifdask.report.motifs import motif_sections, repeat_section
 from motifdask.report.next_steps import next_steps
@@ -101,7 +101,7 @@ def _words(run: Run, contrast: str, words: pd.DataFrame, matches: pd.DataFrame) 
 
 
 def _null(null: np.ndarray, word: pd.Series, statistic: str, caption: str) -> Markup:
-    heights, edges = np.histogram(null.astype(float), 30, density=True)
+    heights, edges = np.histogram(null.astype(float), bin_edges(null, 30), density=True)
     series = [Series(*steps(heights, edges), BLUE, "permuted labels", "area")]
     if (width := bandwidth(null)) > 0:
         points = np.linspace(max(null.min() - width, 0), null.max() + width, 100)
@@ -153,7 +153,7 @@ def _balance(sequences: pd.DataFrame, classes: list[str], full_names: list[str])
 
     def spread(column: str, name: str) -> Markup:
         values, series = labelled[column].to_numpy(float), []
-        edges = np.histogram_bin_edges(values[np.isfinite(values)], 30)
+        edges = bin_edges(values[np.isfinite(values)], 30)
         for own, title, colour in zip(
             (labels == 1, labels == 0), classes, (BLUE, ORANGE), strict=True
         ):

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from motifdask.core.alphabet import encode
 from motifdask.core.logo import track_logo
-from motifdask.report.charts import Series, chart, steps
+from motifdask.report.charts import Series, bin_edges, chart, steps
 from motifdask.report.figures import BLUE, GREY
 from motifdask.report.page import Section, side_by_side, table
 from motifdask.runs.run import Run
@@ -55,8 +55,8 @@ def _title(contrast: str, title: str) -> str:
 
 
 def _histogram(scores: pd.Series, title: str, is_signal: bool) -> Markup:
-    span = None if is_signal else (min(scores.min(), -1), max(scores.max(), 1))
-    counts, edges = np.histogram(scores, 40, span)
+    spanned = scores if is_signal else np.r_[scores, -1, 1]
+    counts, edges = np.histogram(scores, bin_edges(spanned, 40))
     series = [Series(*steps(counts, edges), BLUE, style="solid")]
     series += [Series([0, 0], [0, counts.max()], GREY, style="dotted")] * (not is_signal)
     return chart(series, "score", "sequences", title, size=(320, 220))

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from motifdask.core.logo import information_logo
 from motifdask.formats.motifs.stored import run_motifs
-from motifdask.report.charts import Series, chart, roc_chart, steps
+from motifdask.report.charts import Series, bin_edges, chart, roc_chart, steps
 from motifdask.report.figures import BLUE, GREY, figure, literal
 from motifdask.report.page import Section, side_by_side, table
 from motifdask.runs.run import Run
@@ -76,7 +76,7 @@ def _accuracy(run: Run, contrast: str, rows: pd.DataFrame) -> list[str]:
 
 
 def _classes(labels: pd.Series, scores: pd.Series) -> Markup:
-    edges, series = np.histogram_bin_edges(scores, 40), []
+    edges, series = bin_edges(scores, 40), []
     for label, name, colour in ((1, "positives", BLUE), (0, "controls", GREY)):
         side = scores[labels == label]
         outline = steps(np.histogram(side, edges)[0] / len(side), edges)
@@ -89,7 +89,7 @@ def _draw_signal(scores: pd.DataFrame, name: str, panels: Any) -> None:
     span = scores["score"].min(), scores["score"].max()
     for axes, model in zip(panels, ("ensemble", "composition"), strict=True):
         own = scores[scores["model"] == model]
-        across = np.histogram_bin_edges(span, 50)
+        across = bin_edges(span, 50)
         counts, _, up = np.histogram2d(own["score"], own["signal"], (across, 50))
         box = across[0], across[-1], up[0], up[-1]
         axes.imshow(np.log1p(counts.T), "Blues", origin="lower", extent=box, aspect="auto")

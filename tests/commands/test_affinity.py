@@ -104,6 +104,14 @@ def test_predict_gives_the_relative_affinity_of_any_dna(array):
         np.testing.assert_allclose(*own.reshape(2, -1))
 
 
+def test_predict_reports_a_sequence_and_its_reverse_complement(array, tmp_path):
+    gaps = []
+    for n, text in enumerate(GENOMIC[:5]):
+        scores = predictions(array, [text, reverse_complement(text)], out=tmp_path / str(n))
+        gaps += [np.ptp(own) for own in scores.values()]
+    assert max(gaps) < 1e-12
+
+
 def test_scan_takes_the_best_model_with_its_pair(array):
     hits = motifdask.scan(array, GENOMIC, p=1e-3, quiet=True).table("hits")
     assert set(hits["motif_id"]) == {"fe_pairs"}

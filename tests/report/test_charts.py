@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from motifdask.report.charts import Series, chart, heat_map, roc_chart
+from motifdask.report.charts import Series, bin_edges, chart, heat_map, roc_chart
 from motifdask.report.page import p_value
 from tests.helpers import seeded
 
@@ -22,6 +22,15 @@ def image(figure):
 def lines(figure):
     points = (line.get("points").split() for line in image(figure).iter("polyline"))
     return [np.array([point.split(",") for point in own], float) for own in points]
+
+
+@pytest.mark.parametrize("value", [0.0, -8.24, 3e15])
+def test_values_that_differ_by_rounding_are_drawn_as_one(value):
+    values = [value, value * (1 + 3e-16)]
+    edges = bin_edges(values, 40)
+    assert (np.diff(edges) > 0).all()
+    assert edges[19] < value < edges[21]
+    assert bin_edges([2, 0, 1], 4).tolist() == [0, 0.5, 1, 1.5, 2]
 
 
 def test_a_point_lies_at_its_ticks_and_names_stay_text():
