@@ -50,6 +50,14 @@ def assert_same_results(first, second):
     assert first.summary == second.summary
 
 
+def read_in_small_shares(patch, size=1000):
+    """Have workers read any file, in shares and pieces of about this size."""
+    patch.setattr("motifdask.formats.shares.LARGE_BYTES", 0)
+    patch.setattr("motifdask.formats.genome.SHARE_BYTES", size)
+    for module in ("core.pieces", "formats.fasta"):
+        patch.setattr(f"motifdask.{module}.PIECE_BASES", size)
+
+
 def seeded(seed=0):
     return np.random.default_rng(seed)
 

@@ -16,14 +16,15 @@ class CountOptions(SequenceOptions):
 @command
 def count(options: CountOptions, job: Job) -> str:
     """Count each k-mer in each sequence."""
+    from motifdask.core.pieces import per_row
     from motifdask.core.schemas.counts import COUNTED_SEQUENCES, COUNTS
     from motifdask.formats.sequences import read_batches
     from motifdask.kmers import counts
 
     vocabulary = counts.Vocabulary(options.k, options.strand == "both")
     records = job.pack(
-        replace(batch, columns={"gc": counts.gc_content(batch.sequences)})
-        for batch in read_batches(options.sequences, **options.reading())
+        replace(batch, columns={"gc": per_row(counts.gc_content, batch.sequences)})
+        for batch in read_batches(options.sequences, **options.reading(), in_pieces=True)
     )
     ids, lengths = records.ids, records.lengths
     counts.note_short_records(lengths, options.k)

@@ -1,5 +1,7 @@
 """The ``discover`` command."""
 
+from dataclasses import replace
+
 from motifdask.commands.contrast_options import ClassOptions, ContrastOptions
 from motifdask.commands.options import option
 from motifdask.commands.recipe import Job, command
@@ -19,6 +21,6 @@ def discover(options: DiscoverOptions, job: Job) -> str:
     from motifdask.design.classes import read_classes
 
     # Kept in no variable here, the sequences are freed as soon as they are packed.
-    given = options.class_arguments()
+    given = replace(options.class_arguments(), in_pieces=True)
     compare_classes(options, job, read_classes(given, options.seed), options.classify_shuffles)
     return summarise(job.run)

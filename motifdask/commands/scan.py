@@ -76,7 +76,7 @@ def scan(options: ScanOptions, job: Job) -> str:
     scoring = options.strand, options.background, options.pseudocount
     search = read_search(options.motifs, options.p, *scoring, only=options.motif)
     search.note_short_models()
-    records = job.pack(read_targets(options.sequences, search, **options.reading()))
+    records = job.pack(read_targets(options.sequences, search, **options.reading(), in_pieces=True))
     bases, cells = int(records.lengths.sum()), len(records) * len(search.models)
     size = 4 * cells if options.best else _BYTES_A_HIT * search.hits_a_base * bases
     job.begin(

@@ -49,6 +49,10 @@ class Regions:
     def __len__(self) -> int:
         return len(self.starts)
 
+    @property
+    def lengths(self) -> Integers:
+        return self.ends - self.starts
+
     def take(self, rows: NDArray[np.integer] | NDArray[np.bool_]) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 

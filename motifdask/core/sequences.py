@@ -36,7 +36,7 @@ class Sequences:
 
     @classmethod
     def concatenate(cls, parts: Iterable["Sequences"]) -> Self:
-        parts = list(parts)
+        parts = list(parts) or [cls.from_strings([])]
         if len(parts) == 1:
             return cls(parts[0].codes, parts[0].offsets)
         lengths = np.concatenate([part.lengths for part in parts])

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifdask.core.alphabet import OTHER
+from motifdask.core.pieces import concatenated, per_row
 from motifdask.core.promoters import DOWNSTREAM, UPSTREAM
 from motifdask.core.regions import Regions
 from motifdask.core.sequence_set import SequenceSet
@@ -113,10 +114,7 @@ def read_classes(given: ClassArguments, seed: int) -> Classes:
     )
     if packed is None:
         return classes
-    controls = with_case(draw_controls(packed, kept, seed), given.case)
-    if kept.regions is None:  # A control has as many usable bases as its positive.
-        unknown = first.sequences.take(controls["matched"]).codes == OTHER
-        controls.sequences.codes[unknown] = OTHER
+    controls = with_case(draw_controls(packed, kept, seed, given.case), given.case)
     inputs = classes.inputs | {"controls": _content(given.genome, controls)}
     return replace(_add_controls(classes, controls), inputs=inputs)
 
@@ -138,7 +136,7 @@ def _add_controls(classes: Classes, controls: SequenceSet) -> Classes:
     return replace(
         classes,
         ids=classes.ids + controls.ids,
-        sequences=Sequences.concatenate([classes.sequences, controls.sequences]),
+        sequences=concatenated(classes.sequences, controls.sequences),
         contrasts=contrasts,
         regions=_places(classes.regions, controls.regions),
     )
@@ -168,15 +166,19 @@ def _two_names(given: ClassArguments) -> tuple[str, str]:
 
 
 def _content(source: Any, records: SequenceSet) -> tuple[Any, ...]:
-    return source, records.sequences.codes, records.sequences.offsets, records.ids
+    return source, records.sequences, records.ids
+
+
+def _is_filled(sequences: Sequences) -> NDArray[np.bool_]:
+    codes, filled = sequences.codes, sequences.lengths > 0
+    if np.bitwise_or.reduce(codes) & OTHER:
+        filled[filled] = np.bitwise_and.reduceat(codes, sequences.offsets[:-1][filled]) & OTHER == 0
+    return filled
 
 
 def _has_bases(records: SequenceSet) -> NDArray[np.bool_]:
     """Which rows hold anything but N, with a note of those that do not."""
-    codes, filled = records.sequences.codes, records.lengths > 0
-    if np.bitwise_or.reduce(codes) & OTHER:
-        shared_bits = np.bitwise_and.reduceat(codes, records.sequences.offsets[:-1][filled])
-        filled[filled] = shared_bits & OTHER == 0
+    filled = per_row(_is_filled, records.sequences)
     if not filled.any():
         raise InputError(f"{records.source}: every record is empty, masked or all N.")
     if not filled.all():
@@ -216,7 +218,7 @@ def _from_two_files(given: ClassArguments) -> Classes:
     inputs = {"sequences": _content(sources[0], first) + _labelling(contrasts)}
     return Classes(
         first.ids + second.ids,
-        Sequences.concatenate([first.sequences, second.sequences]),
+        concatenated(first.sequences, second.sequences),
         contrasts,
         inputs | {"controls": _content(sources[1], second)},
         [

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from motifdask.core.alphabet import LOWER_CASE, OTHER, Codes
+from motifdask.core.pieces import Pieces, as_pieces, edited, in_memory
 from motifdask.core.regions import Integers, Regions, chromosome_key
 from motifdask.core.sequence_set import SequenceSet
 from motifdask.core.sequences import Sequences, offsets_of
+from motifdask.core.workers import keep_apart
 from motifdask.errors import InputError
-from motifdask.formats.cutting import cut_from_genome
+from motifdask.formats.cutting import Copies, cut_and_copy
 from motifdask.formats.letters import Case, apply_case
 from motifdask.formats.reading import Reading
 from motifdask.formats.sequences import gather, note_unused, open_sequences
@@ -28,7 +31,6 @@ class Controls:
     """``matched[i]`` is the positive behind control i; ``close[i]`` says it is within tolerance."""
 
     regions: Regions
-    sequences: Sequences
     matched: Integers
     close: NDArray[np.bool_]
 
@@ -63,7 +65,16 @@ class PackedGenome:
         for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
             blocked[max(start, 0) // WORD : -(-end // WORD)] = True
 
-    def draw(self, positives: Sequences, seed: int, located: bool) -> Controls:
+    @classmethod
+    def emptying(cls, parts: list["PackedGenome"]) -> "PackedGenome":
+        """The chromosomes of all parts, which give them up: a genome is never held twice."""
+        whole = cls()
+        for part in parts:
+            whole._chromosomes |= part._chromosomes
+            del part._chromosomes
+        return whole
+
+    def draw(self, positives: Sequences, seed: int, located: bool) -> tuple[Controls, Sequences]:
         """One control for each positive, as far as there is room. This empties the genome.
 
         ``located`` positives were cut from this genome, with their case, and have been blocked.
@@ -108,9 +119,8 @@ class PackedGenome:
         offsets = offsets_of(lengths)
         codes = np.empty(offsets[-1], np.uint8)
         _kernels.unpack_windows(words, repeats, firsts, offsets, np.uint8(LOWER_CASE), codes)
-        return Controls(
-            regions.named_by_place(), Sequences(codes, offsets), order[found], misses[found] <= 1
-        )
+        controls = Controls(regions.named_by_place(), order[found], misses[found] <= 1)
+        return controls, Sequences(codes, offsets)
 
     def _join(self, names: list[str]) -> tuple[Integers, NDArray, NDArray, NDArray]:
         """Lay the chromosomes end to end, freeing each so that the genome is never held twice."""
@@ -136,23 +146,22 @@ def read_with_controls(
 
 def read_beside_genome(
     source: Any, reading: Reading, labelled: bool = False
-) -> tuple[SequenceSet, PackedGenome | None]:
-    """Records that keep their case, and the genome from which to draw their controls.
+) -> tuple[SequenceSet, Copies | None]:
+    """Records that keep their case, and the packed genome from which to draw their controls.
 
     With ``labelled``, a table that brings its own controls gets no genome.
     """
     opened = open_sequences(source, reading, "keep" if reading.genome else None, labelled)
     if not isinstance(opened, Iterator):
-        wanted = not (labelled and brings_controls(opened.columns))
-        packed = PackedGenome() if wanted else None
-        return gather(cut_from_genome([opened], reading.genome, "keep", packed), source), packed
+        copier = None if labelled and brings_controls(opened.columns) else PackedGenome
+        cut, packed = cut_and_copy([opened], reading.genome, "keep", reading.in_pieces, copier)
+        return gather(cut, source), packed if copier else None
     records = gather(opened, source)
     if reading.genome is None or (labelled and brings_controls(records.columns)):
         note_unused(source, genome=reading.genome, width=reading.width)
         return records, None
     note_unused(source, width=reading.width)
-    packed = PackedGenome()
-    cut_from_genome([], reading.genome, "keep", packed)
+    _, packed = cut_and_copy([], reading.genome, "keep", copier=PackedGenome)
     # A set that was cut earlier has lost its case, so it is looked for as any sequences are.
     return replace(records, regions=None), packed
 
@@ -164,10 +173,22 @@ def brings_controls(columns: dict[str, NDArray[Any]]) -> bool:
     return "change" in columns and "unchanged" in columns["change"]
 
 
-def draw_controls(packed: PackedGenome, positives: SequenceSet, seed: int) -> SequenceSet:
-    """A control for each positive, whose row is in the column ``matched``."""
-    located = positives.regions is not None
-    controls = packed.draw(positives.sequences, seed, located)
+def draw_controls(
+    packed: Copies, positives: SequenceSet, seed: int, masked_as: Case | None = None
+) -> SequenceSet:
+    """A control for each positive, whose row is in the column ``matched``.
+
+    With ``masked_as``, the control of a sequence that is no region has N wherever that has, when
+    read with this case. No two controls may overlap, so one task draws them all.
+    """
+    located, workers, given = positives.regions is not None, packed.workers, positives.sequences
+    stays = isinstance(given, Pieces) and given.workers is workers
+    parts = as_pieces(given if stays else in_memory(given)).parts
+    both = workers.call(_draw, packed.parts, parts, seed, located, masked_as)
+    facts, bases = keep_apart(workers, [both], 2)
+    (controls,) = workers.compute(facts)
+    pieces = Pieces.of(workers, bases, [controls.regions.lengths])
+    sequences: Any = pieces if stays else in_memory(pieces)
     drawn = len(controls.matched)
     if 2 * drawn < len(positives):
         raise InputError(
@@ -181,15 +202,28 @@ def draw_controls(packed: PackedGenome, positives: SequenceSet, seed: int) -> Se
     if loose := drawn - int(controls.close.sum()):
         note(f"{loose:,} control(s) are the nearest match found, but not a close one.")
     ids = [f"{place}:control" for place in controls.regions.ids]
-    return SequenceSet(ids, controls.sequences, {"matched": controls.matched}, controls.regions)
+    return SequenceSet(ids, sequences, {"matched": controls.matched}, controls.regions)
+
+
+def _draw(
+    genome: list[PackedGenome], parts: list[Sequences], seed: int, located: bool, case: Case | None
+) -> tuple[Controls, Sequences]:
+    positives = Sequences.concatenate(parts)
+    controls, sequences = PackedGenome.emptying(genome).draw(positives, seed, located)
+    if case and not located:
+        sequences.codes[_with_case(case, positives.take(controls.matched)).codes == OTHER] = OTHER
+    return controls, sequences
 
 
 def with_case(records: SequenceSet, case: Case) -> SequenceSet:
     """Records that kept their case, as if they had been read with ``case``."""
-    if records.sequences.codes.max(initial=0) < LOWER_CASE:
-        return records
-    codes = apply_case(records.sequences.codes, case)
-    return replace(records, sequences=Sequences(codes, records.sequences.offsets))
+    return replace(records, sequences=edited(partial(_with_case, case), records.sequences))
+
+
+def _with_case(case: Case, sequences: Sequences) -> Sequences:
+    if sequences.codes.max(initial=0) < LOWER_CASE:
+        return sequences
+    return Sequences(apply_case(sequences.codes, case), sequences.offsets)
 
 
 def _composition(sequences: Sequences) -> NDArray[np.float64]:

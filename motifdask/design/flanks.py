@@ -7,11 +7,13 @@ some positions or lies in the middle, and from a family of copies, which stay al
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from motifdask.core.alphabet import OTHER, Codes, decode, pack_words
+from motifdask.core.pieces import edited, in_memory, per_row
 from motifdask.core.sequence_set import SequenceSet
 from motifdask.core.sequences import Sequences
 from motifdask.design.shuffle import content_keys
@@ -66,10 +68,12 @@ def mask_flanks(
     """
     if records.regions is not None:
         return records, ()
-    sequences, keys = records.sequences, content_keys(records.sequences, 0)
+    sequences = records.sequences
+    keys = per_row(partial(content_keys, seed=0), sequences)
     depths = np.zeros((2, len(records)), np.int64)
     found: dict[str, Flank] = {}
-    for rows in map(np.flatnonzero, classes or [np.ones(len(records), bool)]):
+    for members in classes or [np.ones(len(records), bool)]:
+        rows = np.flatnonzero(members)
         # Distinct sequences in an order of their own: neither copies nor the file's order count.
         ascending = np.sort(own_keys := keys[rows])
         highest = ascending[np.diff(ascending, append=ascending[-1:] + 1) != 0][:_SAMPLE].max(
@@ -77,11 +81,11 @@ def mask_flanks(
         )
         first = rows[own_keys <= highest]
         sample = first[np.unique(keys[first], return_index=True)[1]]
-        flanks = find_flanks(sequences, sample)
+        flanks = find_flanks(in_memory(sequences.take(sample)))
         found |= {str(flank): flank for flank in flanks}
         for side, at_start in enumerate((True, False)):
             if own := [flank for flank in flanks if flank.at_start == at_start]:
-                fitting = _depths(sequences, rows, own)
+                fitting = per_row(partial(_depths, own), sequences, members)[rows]
                 if np.mean(fitting > 0) >= _NEARLY_ALL:  # An indel has shifted it in the others.
                     fitting[fitting == 0] = np.bincount(fitting[fitting > 0]).argmax()
                 depths[side, rows] = np.maximum(depths[side, rows], fitting)
@@ -91,7 +95,7 @@ def mask_flanks(
         f"{records.source}: masked constant flanks, such as adapters, in "
         f"{np.count_nonzero(depths.any(axis=0)):,} of {len(records):,} records: {listing(found)}."
     )
-    return replace(records, sequences=_masked(sequences, depths)), tuple(found.values())
+    return replace(records, sequences=edited(_masked, sequences, *depths)), tuple(found.values())
 
 
 def without_flanks(sequences: Sequences, flanks: Sequence[Flank]) -> Sequences:
@@ -99,29 +103,26 @@ def without_flanks(sequences: Sequences, flanks: Sequence[Flank]) -> Sequences:
     depths = np.zeros((2, len(sequences)), np.int64)
     for side, at_start in enumerate((True, False)):
         own = [flank for flank in flanks if flank.at_start == at_start]
-        if own and len(sequences.codes):
-            depths[side] = _depths(sequences, np.arange(len(sequences)), own)
-    return _masked(sequences, depths) if depths.any() else sequences
+        if own:
+            depths[side] = _depths(own, sequences, np.ones(len(sequences), bool))
+    return _masked(sequences, *depths) if depths.any() else sequences
 
 
-def _masked(sequences: Sequences, depths: Rows) -> Sequences:
-    """``depths`` has a row for the sequences' starts, and one for their ends."""
-    depths, codes = np.minimum(depths, sequences.lengths), sequences.codes.copy()
+def _masked(sequences: Sequences, at_start: Rows, at_end: Rows) -> Sequences:
+    depths, codes = np.minimum([at_start, at_end], sequences.lengths), sequences.codes.copy()
     for depth in range(depths.max()):
         codes[sequences.offsets[:-1][depths[0] > depth] + depth] = OTHER
         codes[sequences.offsets[1:][depths[1] > depth] - depth - 1] = OTHER
     return Sequences(codes, sequences.offsets)
 
 
-def find_flanks(sequences: Sequences, rows: Rows) -> list[Flank]:
-    """The flanks that these rows, which should differ, have at either end."""
-    if len(rows) < _FEWEST_RECORDS:
+def find_flanks(sequences: Sequences) -> list[Flank]:
+    """The flanks that these sequences, which should differ, have at either end."""
+    if len(sequences) < _FEWEST_RECORDS:
         return []
-    lengths = sequences.lengths[rows]
+    rows = np.arange(len(sequences))
     ends = {side: _ends(sequences, rows, side, DEEPEST_INSET + SHORTEST) for side in (True, False)}
-    flanks = [
-        flank for side in ends for flank in _search(sequences, rows, lengths, ends[side], side)
-    ]
+    flanks = [flank for side in ends for flank in _search(sequences, ends[side], side)]
     if len({flank.at_start for flank in flanks}) == 1:
         side = not flanks[0].at_start
         bases, agreement = _consensus(ends[side])
@@ -130,12 +131,10 @@ def find_flanks(sequences: Sequences, rows: Rows) -> list[Flank]:
     return flanks
 
 
-def _search(
-    sequences: Sequences, rows: Rows, lengths: Rows, ends: Codes, at_start: bool
-) -> list[Flank]:
+def _search(sequences: Sequences, ends: Codes, at_start: bool) -> list[Flank]:
     """Try each word that many records have at one distance from their end."""
-    flanks, free = [], np.ones(len(rows), bool)
-    fewest = max(_FEWEST_RECORDS, _LEAST_SHARE * len(rows))
+    flanks, free, lengths = [], np.ones(len(sequences), bool), sequences.lengths
+    fewest = max(_FEWEST_RECORDS, _LEAST_SHARE * len(sequences))
     for inset in range(DEEPEST_INSET + 1):
         words = ends[:, inset : inset + SHORTEST]
         known = np.flatnonzero(free & (words != OTHER).all(axis=1))
@@ -144,7 +143,7 @@ def _search(
             members = free & Flank(at_start, inset, words[known[firsts[place]]]).fits(ends)
             if members.sum() < fewest:
                 continue
-            bases, agreement = _consensus(_ends(sequences, rows[members], at_start, _REACH))
+            bases, agreement = _consensus(_ends(sequences, members.nonzero()[0], at_start, _REACH))
             length = int(np.argmin(agreement[inset:] >= _CONSTANT))
             stop, typical = inset + length, np.median(lengths[members])
             if (
@@ -159,14 +158,14 @@ def _search(
     return flanks
 
 
-def _depths(sequences: Sequences, rows: Rows, flanks: list[Flank]) -> Rows:
-    """How many bases to mask at the one end that these flanks are of."""
-    depths = np.zeros(len(rows), np.int64)
+def _depths(flanks: list[Flank], sequences: Sequences, members: NDArray[np.bool_]) -> Rows:
+    """How many bases to mask in the ``members``, at the one end that these flanks are of."""
+    depths, rows = np.zeros(len(sequences), np.int64), np.flatnonzero(members)
     reach = max(flank.depth for flank in flanks)
-    for start in range(0, len(rows), _BLOCK):
-        ends = _ends(sequences, rows[start : start + _BLOCK], flanks[0].at_start, reach)
-        fitting = [flank.depth * flank.fits(ends) for flank in flanks]
-        depths[start : start + _BLOCK] = np.max(fitting, axis=0)
+    for start in range(0, len(rows) if len(sequences.codes) else 0, _BLOCK):
+        some = rows[start : start + _BLOCK]
+        ends = _ends(sequences, some, flanks[0].at_start, reach)
+        depths[some] = np.max([flank.depth * flank.fits(ends) for flank in flanks], axis=0)
     return depths
 
 

@@ -16,8 +16,10 @@ from numpy.typing import NDArray
 
 from motifdask.core.alphabet import OTHER
 from motifdask.core.lazy import Rows, Span, partition, spans, task
+from motifdask.core.pieces import in_memory
 from motifdask.core.places import Places
 from motifdask.core.sequences import Sequences
+from motifdask.core.workers import Lazy
 from motifdask.design.classes import ClassArguments, Classes, Contrast, read_classes
 from motifdask.design.groups import find_groups, related_groups
 from motifdask.design.labelling import Labels
@@ -28,9 +30,6 @@ from motifdask.design.strata import stratify
 from motifdask.errors import InputError, check_choice, check_range
 from motifdask.kmers.composition import describe
 from motifdask.notes import note
-
-Lazy = Any
-"""A value, or the task or ``Handle`` that gives it."""
 
 FOLDS = 5
 _SMALL_BASES = 2 * REFERENCE_BASES
@@ -225,7 +224,8 @@ def make_table(classes: Classes, both_strands: bool, folds: int, seed: int) -> R
 
 def arranged_now(table: RowTable) -> RowTable:
     """A table in memory, arranged here and without the contrasts that are too small."""
-    table = table.arranged(operator.call)
+    sequences: Any = table.sequences
+    table = replace(table, sequences=in_memory(sequences)).arranged(operator.call)
     return table.testable(table.shortages)
 
 

@@ -77,7 +77,7 @@ class Table:
         return cls(name, header, columns, lines, delimiter)
 
     @classmethod
-    def from_frame(cls, frame: Any, name: str = "the DataFrame", first_row: int = 1) -> Table:
+    def from_frame(cls, frame: Any, name: str = "the DataFrame") -> Table:
         """A DataFrame's cells. An index that is named, or is not integers, is the first column."""
         if len(frame) == 0:
             raise InputError(f"{name} has no rows.")
@@ -95,7 +95,7 @@ class Table:
             cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
             columns.append(cells if typed else cells.cast(pa.large_string()).fill_null(""))
         unnamed = all(isinstance(title, int) for title in frame.columns) and header[0] == "0"
-        lines = np.arange(len(frame)) + first_row
+        lines = np.arange(len(frame)) + 1
         return cls.from_columns(name, None if unnamed else header, columns, lines, "\t")
 
     def __len__(self) -> int:

@@ -1,7 +1,6 @@
 """Read only the wanted spans of a plain FASTA file that has a samtools index beside it."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
@@ -9,7 +8,6 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from motifdask.core.alphabet import CASED_LETTERS, Codes
 from motifdask.core.sequences import Sequences
 from motifdask.errors import InputError
 from motifdask.formats.letters import Case, encode_texts
@@ -101,17 +99,3 @@ def _with_headers(
     rest = stream.read(_LONGEST_HEADER)
     ends_there = rest.rstrip() == rest[:1] != b"" and stream.tell() == stream.seek(0, os.SEEK_END)
     return described if ends_there else None
-
-
-def write_indexed(path: Path, chromosomes: Iterable[tuple[str, Codes]]) -> None:
-    """Write FASTA with a line for each chromosome that has bases, and then its index."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    Path(f"{path}.fai").unlink(missing_ok=True)
-    index = []
-    with path.open("wb") as stream:
-        for header, codes in chromosomes:
-            if size := len(codes):
-                stream.write(f">{header}\n".encode())
-                index.append(f"{header.split()[0]}\t{size}\t{stream.tell()}\t{size}\t{size + 1}\n")
-                stream.writelines([codes.tobytes().translate(CASED_LETTERS), b"\n"])
-    Path(f"{path}.fai").write_text("".join(index), "utf-8")

@@ -20,7 +20,10 @@ COLUMN_OPTIONS = (
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    """The keywords of ``read_sequences``, which says what each means."""
+    """The keywords of ``read_sequences``, which says what each means.
+
+    With ``in_pieces``, the caller can deal with sequences that stay on the workers.
+    """
 
     genome: str | os.PathLike[str] | None = None
     width: int | None = None
@@ -32,6 +35,7 @@ class Reading:
     signal: str | None = None
     region_columns: str | Sequence[str] | None = None
     starts_from: int | None = None
+    in_pieces: bool = False
 
     def __post_init__(self) -> None:
         check_range("width", self.width or 0, 0, WIDEST)

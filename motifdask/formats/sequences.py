@@ -11,20 +11,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from motifdask.core.alphabet import OTHER
+from motifdask.core.pieces import kept
 from motifdask.core.sequence_set import SequenceSet
+from motifdask.core.workers import HERE
 from motifdask.errors import InputError
 from motifdask.formats import kinds
 from motifdask.formats.cutting import RegionSet, cut_from_genome
-from motifdask.formats.fasta import parse_fasta, parse_fastq
+from motifdask.formats.fasta import parse_fasta, parse_fastq, read_in_pieces
 from motifdask.formats.letters import Case, encode_texts, note_letters
 from motifdask.formats.reading import COLUMN_OPTIONS, Reading
+from motifdask.formats.shares import whole_shares
 from motifdask.formats.text import BLOCK_BYTES, Source, is_parquet_folder, name_of, read_blocks
 from motifdask.formats.twobit import parse_twobit
 from motifdask.notes import note
 
 if TYPE_CHECKING:
     from motifdask.formats.cells import Table
-    from motifdask.formats.parquet import Partition
 
 _EXPECTED = "sequences (FASTA, FASTQ, 2bit or a table with a DNA column) or regions (BED)"
 
@@ -95,7 +97,7 @@ def read_sets(sources: Sequence[Any], **options: Any) -> list[SequenceSet]:
     regions = [each for each in opened if not isinstance(each, Iterator)]
     if not regions:
         note_unused(sources[0], genome=reading.genome, width=reading.width)
-    cut = iter(cut_from_genome(regions, reading.genome, reading.case) if regions else [])
+    cut = iter(_cut(regions, reading) if regions else [])
     return [
         gather(each if isinstance(each, Iterator) else [next(cut)], source)
         for source, each in zip(sources, opened, strict=True)
@@ -113,35 +115,19 @@ def read_batches(source: Any, **options: Any) -> Iterator[SequenceSet]:
     if isinstance(opened, Iterator):
         note_unused(source, genome=reading.genome, width=reading.width)
         return _noting_repeats(opened, source)
-    return _noting_repeats(cut_from_genome([opened], reading.genome, reading.case), source)
+    return _noting_repeats(_cut([opened], reading), source)
 
 
-def read_partition(part: Partition, **options: Any) -> SequenceSet:
-    """``read_sequences`` for one of ``parquet.partitions``, as a worker calls it.
-
-    Give a ``Genome`` for regions. Only a column with a usual name, or ``id_column``, gives ids,
-    since no part can tell whether another column's values all differ.
-    """
-    from motifdask.formats.columns import ID_NAMES
-
-    table = part.table()
-    if options.get("id_column") is None and table.find(*ID_NAMES) is None:
-        options["id_column"] = "none"
-    reading = Reading(**options)
-    opened = _from_table(table, reading, reading.case, False)
-    if not isinstance(opened, Iterator):
-        return cut_from_genome([opened], reading.genome, reading.case)[0]
-    records = next(opened)
-    numbers = [str(part.first_row + row) for row in range(part.rows)]
-    return replace(records, ids=numbers) if reading.id_column == "none" else records
+def _cut(regions: list[RegionSet], reading: Reading) -> list[SequenceSet]:
+    return cut_from_genome(regions, reading.genome, reading.case, reading.in_pieces)
 
 
 def gather(batches: Iterable[SequenceSet], source: Any) -> SequenceSet:
-    """The batches of one source as one set."""
+    """The batches of one source as one set, in this process's memory or in the workers'."""
     batches = _noting_repeats(batches, source)
     first, second = next(batches), next(batches, None)
     if second is None:
-        return first
+        return replace(first, sequences=kept(first.sequences))
     codes, parts = bytearray(), []  # It grows in place, so the bases are never held twice.
     for batch in chain([first, second], batches):
         codes += batch.sequences.codes.data
@@ -194,6 +180,9 @@ def open_sequences(
         if told:
             note(f"{source}: ignored --{told[0].replace('_', '-')}, as this is not a table.")
     if kind == kinds.FASTA:
+        workers, shares = whole_shares([source], kind) if reading.in_pieces else (HERE, [])
+        if shares:
+            return iter([read_in_pieces(workers, shares[0], case)])
         return parse_fasta(blocks, source, case)
     if kind == kinds.FASTQ:
         return parse_fastq(blocks, source, case)

@@ -18,8 +18,9 @@ from motifdask.core.places import Places
 from motifdask.core.schemas.motifs import GAPPED
 from motifdask.core.schemas.words import CURVE, SVM
 from motifdask.core.sequences import Sequences
+from motifdask.core.workers import Lazy
 from motifdask.design.layout import Layout
-from motifdask.design.rows import Block, Lazy, RowTable
+from motifdask.design.rows import Block, RowTable
 from motifdask.design.sampling import balanced_sample
 from motifdask.kmers.composition import TERMS, baseline_scores, describe, fit_baseline
 from motifdask.kmers.counts import Vocabulary

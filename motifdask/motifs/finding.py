@@ -20,8 +20,9 @@ from motifdask.core.motif_set import MotifSet
 from motifdask.core.places import Places
 from motifdask.core.schemas.motifs import POSITIONS
 from motifdask.core.site_model import SiteModel
+from motifdask.core.workers import Lazy
 from motifdask.design.layout import Layout
-from motifdask.design.rows import Block, Lazy, RowTable, read_contrasts
+from motifdask.design.rows import Block, RowTable, read_contrasts
 from motifdask.design.sampling import balanced_sample
 from motifdask.design.strata import compared_strata
 from motifdask.errors import check_range

@@ -11,7 +11,8 @@ from motifdask.arraytypes import Floats
 from motifdask.core.lazy import reduced, spans, task
 from motifdask.core.motif_set import MotifSet
 from motifdask.core.schemas.motifs import KNOWN
-from motifdask.design.rows import Block, Lazy, RowTable, read_contrasts
+from motifdask.core.workers import Lazy
+from motifdask.design.rows import Block, RowTable, read_contrasts
 from motifdask.design.unbound import Unbound
 from motifdask.formats.motifs import MotifSource, read_motifs
 from motifdask.kmers.significance import LEVEL, false_discovery_rate

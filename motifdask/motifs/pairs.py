@@ -10,8 +10,9 @@ from dask.delayed import Delayed
 from motifdask.core.lazy import task
 from motifdask.core.motif_set import MotifSet
 from motifdask.core.schemas.motifs import GAPS, PAIRS
+from motifdask.core.workers import Lazy
 from motifdask.design.layout import Integers, Layout
-from motifdask.design.rows import Block, Lazy, RowTable
+from motifdask.design.rows import Block, RowTable
 from motifdask.kmers.significance import LEVEL
 from motifdask.motifs.finding import SIDES
 from motifdask.motifs.spacing import preferred_spacings

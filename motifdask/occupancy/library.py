@@ -166,7 +166,7 @@ def _seems_reversed(selex: Experiment) -> bool:
 def _find_frame(data: Measurements, left: str, right: str) -> Frame:
     """Flanks that the user gives lie outside any that the sequences hold."""
     sample = np.unique(content_keys(data.sequences, 0), return_index=True)[1][:_FLANK_SAMPLE]
-    flanks, nearest, trim = find_flanks(data.sequences, sample), [], []
+    flanks, nearest, trim = find_flanks(data.sequences.take(sample)), [], []
     for at_start, given in ((True, left[::-1]), (False, right)):  # Both are read outwards.
         given = given.strip().upper().replace("U", "T")
         if not set(given) <= set(BASES):

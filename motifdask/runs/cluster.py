@@ -7,6 +7,7 @@ import os
 import socket
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -21,6 +22,8 @@ from distributed.comm import CommClosedError
 from distributed.utils import silence_logging_cmgr
 
 from motifdask import __version__
+from motifdask.core.lazy import task
+from motifdask.core.workers import Stamp, stamp_of
 from motifdask.errors import ClusterError, InputError, RunError, Stopped
 from motifdask.runs.folder import Folder
 from motifdask.runs.progress import Progress
@@ -61,30 +64,58 @@ class ClusterScheduler:
                 self._refuse_unfit(answers.values())
                 self._checked |= {(folder.url, address) for address in answers}
 
+    def see(self, files: dict[Path, Stamp]) -> bool:
+        """A cluster that has no workers yet sees nothing."""
+        with self._explained():
+            if not (workers := list(self._workers())):
+                return False
+            seen = self.client.run(_stamps, list(files), workers=workers, on_error="return")
+        return all(stamps == list(files.values()) for stamps in seen.values())
+
+    def call(self, function: Callable[..., Any], /, *args: Any) -> Delayed:
+        return task(function, *args)
+
+    def compute(self, values: Sequence[Delayed]) -> list[Any]:
+        with _large_graphs(), self._submitted(values) as (futures, ended):
+            for future in ended:
+                if future.status not in ("finished", "lost"):
+                    future.result()
+            return self.client.gather(futures)
+
+    def keep(self, values: Sequence[Delayed]) -> list[Delayed]:
+        with _large_graphs(), self._explained():
+            return list(self.client.persist(list(values), optimize_graph=False))
+
     def run_tasks(
         self, tasks: Sequence[Delayed], folder: Folder, on_done: Callable[[], None]
     ) -> None:
+        with self._submitted(tasks) as (_, ended):
+            for future in ended:
+                if future.status not in ("finished", "lost"):
+                    self.check_workers(folder)  # One that has joined since may be the cause.
+                    future.result()
+                # Its result is in the folder. Held, it would be redone if its worker died.
+                future.release()
+                on_done()
+
+    @contextmanager
+    def _submitted(
+        self, tasks: Sequence[Delayed]
+    ) -> Iterator[tuple[list[Future], Iterator[Future]]]:
+        """The tasks' futures, and the same in the order in which they end."""
         ended: SimpleQueue[Future] = SimpleQueue()
         with self._explained():
-            self._last_work = time.monotonic()
             futures = self.client.compute(list(tasks), optimize_graph=False)
             try:
                 for future in futures:
                     future.add_done_callback(ended.put)
-                for _ in futures:
-                    future = self._next(ended)
-                    if future.status not in ("finished", "lost"):
-                        self.check_workers(folder)  # One that has joined since may be the cause.
-                        future.result()
-                    # Its result is in the folder. Held, it would be redone if its worker died.
-                    future.release()
-                    self._last_work = time.monotonic()
-                    on_done()
+                yield futures, (self._next(ended) for _ in futures)
             finally:
                 for future in futures:
                     future.release()
 
     def _next(self, ended: SimpleQueue[Future]) -> Future:
+        self._last_work = time.monotonic()
         while not self.stopping.is_set():
             if self.client.status != "running":
                 raise CommClosedError
@@ -142,6 +173,18 @@ class ClusterScheduler:
                     "repeat the command once the cluster is up."
                 ) from None
             raise
+
+
+@contextmanager
+def _large_graphs() -> Iterator[None]:
+    """The regions to cut must travel in a graph, as nothing is stored before a run begins."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        yield
+
+
+def _stamps(paths: list[Path]) -> list[Stamp | None]:
+    return list(map(stamp_of, paths))
 
 
 # The checks must work where motifdask is old or absent, so they travel whole, as closures.

@@ -6,11 +6,12 @@ import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Protocol
 
 from motifdask.core.schemas import ArraySchema, TableSchema
+from motifdask.core.workers import reading_on
 from motifdask.errors import InputError
 from motifdask.notes import collected
 from motifdask.runs.folder import LOCK, SHARED, WORK, Folder
@@ -21,7 +22,7 @@ from motifdask.runs.run import RECORD, Run, damaged_files, read_record
 
 if TYPE_CHECKING:
     from motifdask.runs.attempt import Attempt
-    from motifdask.runs.packed import Packer
+    from motifdask.runs.packed import Packer, PiecePacker
     from motifdask.runs.results import Result
     from motifdask.runs.scheduler import Scheduler
 
@@ -68,9 +69,22 @@ class Job:
     keep_unchanged: bool = False
     details: dict[str, Any] = field(default_factory=dict)
     exports: list[tuple[Any, Callable[[Run, BinaryIO], None]]] = field(default_factory=list)
-    scheduler: Scheduler = field(init=False)
     _attempt: Attempt = field(init=False)
-    _waiting: list[Packer] = field(default_factory=list)
+    _waiting: list[Packer | PiecePacker] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._progress = Progress(self.options.quiet)
+        self.cleanup.enter_context(reading_on(lambda: self.scheduler))
+
+    @cached_property
+    def scheduler(self) -> Scheduler:
+        """Reached when first needed: to read a large input, or else to begin."""
+        from motifdask.runs.scheduler import connect
+
+        options = self.options
+        return self.cleanup.enter_context(
+            connect(options.scheduler, options.workers, self._progress)
+        )
 
     @property
     def run(self) -> Run:
@@ -80,12 +94,14 @@ class Job:
     def pack(self, sequences: Any) -> Any:
         """Move sequences to the run folder, from which workers read the rows that they need.
 
-        ``Sequences`` give ``PackedSequences``. A ``SequenceSet``, or an iterator of them, gives one
-        set whose ``sequences`` are packed; no more than one batch is in memory at a time.
+        ``Sequences`` or ``Pieces`` give ``PackedSequences``. A ``SequenceSet``, or an iterator of
+        them, gives one set whose ``sequences`` are packed; no more than one batch is in memory at a
+        time. Either all batches are in ``Pieces``, or none.
         """
+        from motifdask.core.pieces import Pieces
         from motifdask.core.sequence_set import SequenceSet
         from motifdask.core.sequences import Sequences
-        from motifdask.runs.packed import Packer
+        from motifdask.runs.packed import packer_for
 
         rows = []
 
@@ -96,9 +112,8 @@ class Job:
 
         if isinstance(sequences, SequenceSet):
             sequences = [sequences]
-        packer = Packer(
-            [sequences] if isinstance(sequences, Sequences) else bases(sequences), self.folder
-        )
+        alone = isinstance(sequences, Sequences | Pieces)
+        packer = packer_for(iter([sequences]) if alone else bases(sequences), self.folder)
         self.cleanup.callback(packer.close)
         self._waiting.append(packer)
         packed: Any = packer.packed
@@ -132,24 +147,22 @@ class Job:
         """
         from motifdask.core.lazy import chunk_scale
         from motifdask.runs.attempt import Attempt
-        from motifdask.runs.scheduler import connect
         from motifdask.runs.values import forget_loaded
 
         options, folder, enter = self.options, self.folder, self.cleanup.enter_context
         self._request = request = Request(
             self.command, options.parameters(), self._identify(inputs)
         )
-        self._progress = progress = Progress(options.quiet)
-        self.scheduler = enter(connect(options.scheduler, options.workers, progress))
+        scheduler = self.scheduler
         enter(folder.locked())
         previous = read_record(folder)
         scale, generation = self._go_on_from(previous, expected_bytes)
         held = enter(folder.attempt())
-        self.scheduler.check_workers(held)
+        scheduler.check_workers(held)
         enter(chunk_scale(scale))
         self.cleanup.callback(forget_loaded)
         record = request.record(scale, generation) | {"details": self.details}
-        self._attempt = Attempt(held, record, previous, self.scheduler, progress)
+        self._attempt = Attempt(held, record, previous, scheduler, self._progress)
         self._say_notes()
 
     def store(

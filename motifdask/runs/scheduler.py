@@ -10,6 +10,7 @@ from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
+from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 import dask
@@ -18,6 +19,8 @@ from dask.delayed import Delayed
 from dask.system import CPU_COUNT
 
 from motifdask.core.blas import one_blas_thread
+from motifdask.core.lazy import once, task
+from motifdask.core.workers import Stamp, Workers
 from motifdask.errors import ClusterError, Stopped, check_range
 from motifdask.runs.folder import Folder
 from motifdask.runs.progress import Progress
@@ -29,7 +32,7 @@ _MODULES = {"threads": "threaded", "processes": "multiprocessing"}
 
 
 @runtime_checkable
-class Scheduler(Protocol):
+class Scheduler(Workers, Protocol):
     useful_runs: int
     """How many runs, side by side, keep the workers busy."""
     stopping: threading.Event
@@ -54,9 +57,25 @@ class LocalScheduler:
     def check_workers(self, folder: Folder) -> None:
         """Local workers share this process's files and version."""
 
+    def see(self, files: dict[Path, Stamp]) -> bool:
+        """Whether they are to read: a lone thread gains nothing, and processes hold nothing."""
+        return self.kind == "threads" and self.useful_runs > 1
+
+    def call(self, function: Callable[..., Any], /, *args: Any) -> Delayed:
+        return task(function, *args)
+
+    def compute(self, values: Sequence[Delayed]) -> list[Any]:
+        return self._compute(values, lambda: None)
+
+    def keep(self, values: Sequence[Delayed]) -> list[Delayed]:
+        return [once(value) for value in self.compute(values)]
+
     def run_tasks(
         self, tasks: Sequence[Delayed], folder: Folder, on_done: Callable[[], None]
     ) -> None:
+        self._compute(tasks, on_done)
+
+    def _compute(self, tasks: Sequence[Delayed], on_done: Callable[[], None]) -> list[Any]:
         keys = {task.key for task in tasks}
 
         def before_task(*_: Any) -> None:
@@ -74,7 +93,8 @@ class LocalScheduler:
         get = import_module(f"dask.{_MODULES[self.kind]}").get if self.pool else dask.get
         try:
             # Schedulers cull for themselves, and dask's own pass is quadratic in the tasks.
-            dask.compute(*tasks, optimize_graph=False, scheduler=get, callbacks=callbacks, **pool)
+            settings = {"optimize_graph": False, "scheduler": get, "callbacks": callbacks}
+            return list(dask.compute(*tasks, **settings, **pool))
         except BrokenExecutor:
             raise ClusterError(
                 "A worker process died, perhaps for lack of memory. Finished chunks are kept: "

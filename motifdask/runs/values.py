@@ -20,8 +20,10 @@ from cachetools import LRUCache, cached
 from numpy.typing import NDArray
 
 from motifdask.core.motif_set import MotifSet
+from motifdask.core.pieces import Pieces, checksum_of
 from motifdask.core.sequence_set import SequenceSet
 from motifdask.errors import IN_MEMORY
+from motifdask.core.sequences import Sequences
 from motifdask.runs.folder import Folder
 
 _CACHE_BYTES = 1 << 30
@@ -96,6 +98,8 @@ def _identifying(value: Any) -> list[Any]:
         columns = {name: own for name, own in value.columns.items() if name != "header"}
         more = [value.regions, columns, value.dropped]
         return [*_identifying(value.sequences), value.ids, *filter(None, more)]
+    if isinstance(value, Sequences | Pieces):
+        return [checksum_of(value)]
     if isinstance(value, MotifSet):
         return [list(value)]
     return [getattr(value, "checksum", value)]

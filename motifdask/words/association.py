@@ -18,8 +18,9 @@ from motifdask.core.lazy import block_array, chunk_size, chunk_tasks, task
 from motifdask.core.places import Places
 from motifdask.core.schemas.words import KMERS
 from motifdask.core.sequences import Sequences
+from motifdask.core.workers import Lazy
 from motifdask.design.layout import Layout, places_in
-from motifdask.design.rows import Block, Lazy, RowTable, read_contrasts
+from motifdask.design.rows import Block, RowTable, read_contrasts
 from motifdask.design.strata import Compared, compared_rows
 from motifdask.design.unbound import word_p, word_spread
 from motifdask.errors import InputError, check_choice, check_range

@@ -12,7 +12,15 @@ from benchmarks.simulated_binding import Protein, simulate_probes
 from motifdask.commands import COMMANDS
 from motifdask.runs.folder import Folder
 from tests.cluster.services import DEPLOY, MOTIFDASK, free_port, listening, wait_for
-from tests.helpers import assert_same_results, plant, random_dna, seeded, write_fasta, write_vcf
+from tests.helpers import (
+    assert_same_results,
+    plant,
+    random_dna,
+    read_in_small_shares,
+    seeded,
+    write_fasta,
+    write_vcf,
+)
 
 PIPELINE = """
 [steps.count]
@@ -169,6 +177,7 @@ def test_every_command_gives_the_same_results(
     on_threads, inputs, cluster, bucket, tmp_path, store, monkeypatch
 ):
     out, whole_runs = tmp_path / "study", store == "whole runs"
+    read_in_small_shares(monkeypatch, 5000)
     if whole_runs:  # The workers have another working folder.
         monkeypatch.chdir(inputs)
         inputs = "."
@@ -190,6 +199,31 @@ def test_every_command_gives_the_same_results(
     pd.testing.assert_frame_equal(lazy, on_threads.table("hits"), check_dtype=False)
     steps = PIPELINE.count("[steps.")
     assert f"of which {steps} have finished" in motifdask.run(pipeline, out=out, dry_run=True)
+
+
+def test_workers_cut_regions_and_draw_controls_for_a_run_on_s3(
+    inputs, cluster, bucket, monkeypatch
+):
+    peaks = pd.DataFrame({"chrom": "chr1", "start": seeded().permutation(100) * 120})
+    options = {"positives": peaks.assign(end=peaks["start"] + 60), "genome": inputs / "genome.fa"}
+    options |= {"k": 3, "permutations": 20, "folds": 2, "max_motifs": 0, "known": "none"}
+    here = motifdask.discover(**options, quiet=True)
+    read_in_small_shares(monkeypatch, 2000)
+    monkeypatch.setattr("motifdask.formats.cutting.read_chromosomes", None)  # In this process.
+    monkeypatch.setattr("motifdask.design.rows._SMALL_BASES", 0)
+    there = motifdask.discover(
+        **options, out=f"{bucket}/cut", scheduler=cluster.address, quiet=True
+    )
+    for table in ("sequences", "kmers"):
+        pd.testing.assert_frame_equal(there.table(table), here.table(table))
+
+
+def test_the_client_reads_a_file_that_workers_do_not_see(inputs, cluster, monkeypatch):
+    options = {"k": 2, "scheduler": cluster.address, "quiet": True}
+    read_in_small_shares(monkeypatch)
+    with (inputs / "peaks.fa").open() as stream:
+        unseen = motifdask.count(f"/proc/self/fd/{stream.fileno()}", **options)
+    assert_same_results(unseen, motifdask.count(inputs / "peaks.fa", **options))
 
 
 @pytest.mark.parametrize("harm", ["rm_file", "touch"])

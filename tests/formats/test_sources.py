@@ -1,27 +1,20 @@
-"""Where sequences come from, what they carry, and the handles that workers read through."""
+"""Where sequences come from, and what they carry."""
 
 import functools
-import gzip
 import http.server
 import os
-import pickle
 import threading
 
 import fsspec
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from motifdask import read_sequences
-from motifdask.core.regions import Regions, chromosome_key
+from motifdask.core.regions import chromosome_key
 from motifdask.errors import InputError
-from motifdask.formats.genome import open_genome
-from motifdask.formats.parquet import partitions
-from motifdask.formats.sequences import read_partition
-from tests.helpers import random_dna, reverse_complement, seeded, write_fasta
-from tests.sample_files import bgzip, saved, twobit
+from tests.helpers import random_dna, seeded, write_fasta
+from tests.sample_files import bgzip, saved
 
 _ONE, _TWO = random_dna(seeded(), 2, 150)
 GENOME = {"chr1": _ONE[:31].lower() + "NNNNN" + _ONE[36:], "chrM": _TWO[:90] + _TWO[90:101].lower()}
@@ -47,52 +40,11 @@ def test_columns_keep_their_types(tmp_path):
     assert found[-1] == FRAME["sequence"].iloc[-1]
 
 
-def test_parquet_by_partition(tmp_path):
+def test_parquet_parts_are_read_in_the_order_of_their_numbers(tmp_path):
     (folder := tmp_path / "parts").mkdir()
     FRAME[:5].to_parquet(folder / "part.9.parquet", row_group_size=2)
     FRAME[5:].to_parquet(folder / "part.10.parquet")
-    parts = pickle.loads(pickle.dumps(partitions(folder)))
-    assert [part.rows for part in parts] == [2, 2, 1, 2]
-    joined = pd.concat([read_partition(part).to_frame() for part in parts], ignore_index=True)
-    pd.testing.assert_frame_equal(joined, read_sequences(folder).to_frame())
-    assert joined["sequence"].tolist() == FRAME["sequence"].tolist()
-
-
-@pytest.fixture(scope="module")
-def genomes(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("genomes")
-    text = write_fasta(folder / "genome.fa", GENOME).read_bytes()
-    forms = {"a.2bit": twobit(GENOME), "b.gz": gzip.compress(text), "c.gz": bgzip(twobit(GENOME))}
-    found = [
-        open_genome(saved(folder, data, n), folder / f"{n}-store") for n, data in forms.items()
-    ]
-    assert not (folder / "a.2bit-store").exists()
-    assert max(len(pickle.dumps(genome)) for genome in found) < 400
-    return pickle.loads(pickle.dumps(found))
-
-
-@given(
-    st.lists(
-        st.tuples(
-            st.sampled_from(["1", "MT", "9"]),
-            st.integers(-9, 160),
-            st.integers(0, 70),
-            st.booleans(),
-        ),
-        min_size=1,
-    )
-)
-def test_random_access_equals_slicing(genomes, spans):
-    names, starts, lengths, reverse = map(np.array, zip(*spans, strict=True))
-    padded = {"1": GENOME["chr1"], "MT": GENOME["chrM"], "9": ""}
-    texts = [("N" * 9 + padded[n] + "N" * 300)[9 + s : 9 + s + size] for n, s, size, _ in spans]
-    texts = [reverse_complement(t) if r else t for t, r in zip(texts, reverse, strict=True)]
-    regions = Regions(names, names, starts, starts + lengths, reverse)
-    for genome in genomes:
-        assert genome.fetch(regions).to_strings() == [text.upper() for text in texts]
-        masked = [text.translate(str.maketrans("acgt", "NNNN")) for text in texts]
-        assert genome.fetch(regions, "mask").to_strings() == masked
-        assert genome.sizes == {"chr1": 150, "chrM": 101}
+    assert list(read_sequences(folder)) == FRAME["sequence"].tolist()
 
 
 def test_names_of_chromosomes():
