@@ -22,8 +22,8 @@ from numpy.typing import NDArray
 from motifdask.core.motif_set import MotifSet
 from motifdask.core.pieces import Pieces, checksum_of
 from motifdask.core.sequence_set import SequenceSet
-from motifdask.errors import IN_MEMORY
 from motifdask.core.sequences import Sequences
+from motifdask.errors import IN_MEMORY
 from motifdask.runs.folder import Folder
 
 _CACHE_BYTES = 1 << 30

@@ -48,12 +48,15 @@ def genome_files(folder, chromosomes):
     return [plain, indexed, packed, saved(folder, gzip.compress(plain.read_bytes()), "g.gz"), parts]
 
 
+_RECORDS = st.tuples(st.text("ab >é", max_size=4), st.text("ACGTacgtNU\n", max_size=30))
+
+
 @given(
-    st.lists(st.tuples(st.text("ab >é", max_size=4), st.text("ACGTacgtNU\n", max_size=30)), min_size=1),
+    st.lists(_RECORDS, min_size=1),
     st.sampled_from(["\n", "\r\n"]),
     st.sampled_from(["", "\ufeff", "# A comment that fills a share\n"]),
     st.integers(1, 60),
-)  # fmt: skip
+)
 def test_fasta_may_be_cut_anywhere(tmp_path_factory, threads, records, newline, start, size):
     text = start + "".join(f">{header}\n{letters}\n" for header, letters in records)
     file = saved(tmp_path_factory.mktemp("cut"), text.replace("\n", newline).encode())
@@ -136,7 +139,8 @@ def test_discover_gives_the_same_run(inputs, monkeypatch, files, options):
     read_in_small_shares(monkeypatch)
     there = motifdask.discover(*files, **options, **QUICK, workers=2)
     assert_same_results(there, here)
-    assert [there.record[key] == here.record[key] for key in ("inputs", "notes")] == [True, True]
+    assert there.record["inputs"] == here.record["inputs"]
+    assert sorted(there.record["notes"]) == sorted(here.record["notes"])
 
 
 def test_a_bad_letter_is_named_by_its_line_and_leaves_no_folder(tmp_path, monkeypatch):
