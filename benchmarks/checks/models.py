@@ -27,8 +27,8 @@ from motifdask.kmers.counts import Vocabulary, count_words
 from motifdask.models import gapped, word_ridge
 from motifdask.models.descent import fit_network
 from motifdask.models.network import composition_counts, composition_features
-from motifdask.models.pieces import Pieces, Target
 from motifdask.models.results import measures
+from motifdask.models.segments import Segments, Target
 from motifdask.runs.run import Run
 from motifdask.scanning.scanner import Scanner
 
@@ -133,14 +133,14 @@ def _ridge(
 ) -> np.ndarray:
     """Out-of-fold scores of a regression that divides by each sequence's norm."""
     norms, scores = gapped.sequence_norms(sequences, kernel), np.empty(len(fold))
-    pieces = Pieces.whole(sequences)
+    segments = Segments.whole(sequences)
     scale = comb(kernel.length, kernel.informative)
 
     def everywhere(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         dual = np.zeros(len(fold))
         dual[rows] = values * scale / norms[rows]
         table = word_ridge.word_table(sequences, dual, 0, 1, kernel)
-        return word_ridge.word_sums(pieces, table, 0, 1) / norms
+        return word_ridge.word_sums(segments, table, 0, 1) / norms
 
     for number in np.unique(fold):
         rows = fold != number
@@ -168,9 +168,9 @@ def _from_random_filters(sequences: Sequences, target: Target, out: np.ndarray) 
     seeds = rng.normal(0, 0.3, (64, 18, 4)).astype(np.float32)
     training, testing = (sequences.take(np.flatnonzero(rows)) for rows in (~out, out))
     network = fit_network(training, target.take(~out), seeds, typical, True, rng)
-    pieces = Pieces.whole(testing)
-    composition = composition_features(composition_counts(pieces, typical), True)
-    return network.scores(network.occupancy(pieces, typical), composition)
+    segments = Segments.whole(testing)
+    composition = composition_features(composition_counts(segments, typical), True)
+    return network.scores(network.occupancy(segments, typical), composition)
 
 
 def variants(folder: Path) -> Iterator[str]:

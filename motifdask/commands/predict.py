@@ -44,7 +44,7 @@ def predict(options: PredictOptions, job: Job) -> str:
     trained = open_run(options.run)
     stored, reading = load_models(trained), inherited_reading(options, trained)
     kernel = GappedKernel(not reading["stranded"]) if stored.best == "gapped" else None
-    batches = read_batches(options.sequences, **reading)
+    batches = read_batches(options.sequences, **reading, in_pieces=True)
     records = job.pack(_noting_unreadable(batches, kernel) if kernel else batches)
     prediction.note_unlike_lengths(records.lengths, stored.lengths[0], stored.lengths[-1])
     job.begin(run=trained.record["checksum"], sequences=(records.sequences, records.ids))
@@ -75,11 +75,15 @@ def _explanations(
 def _noting_unreadable(
     batches: Iterable["SequenceSet"], kernel: "GappedKernel"
 ) -> Iterator["SequenceSet"]:
+    from functools import partial
+
+    from motifdask.core.pieces import per_row
     from motifdask.models.gapped import count_lmers
 
     unreadable = total = 0
     for batch in batches:
-        unreadable += int((count_lmers(batch.sequences, kernel) == 0).sum())
+        lmers = per_row(partial(count_lmers, kernel=kernel), batch.sequences)
+        unreadable += int((lmers == 0).sum())
         total += len(batch)
         yield batch
     if unreadable:

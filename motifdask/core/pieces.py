@@ -35,10 +35,16 @@ class Pieces:
     crcs: list[int] | None = None
 
     @classmethod
-    def of(cls, workers: Workers, parts: list[Lazy], lengths: Sequence[Integers]) -> Pieces:
+    def of(
+        cls,
+        workers: Workers,
+        parts: list[Lazy],
+        lengths: Sequence[Integers],
+        crcs: list[int] | None = None,
+    ) -> Pieces:
         """From the parts, and the lengths of each one's sequences."""
         bounds = offsets_of([len(own) for own in lengths])
-        return cls(workers, parts, bounds, offsets_of(np.concatenate(lengths)))
+        return cls(workers, parts, bounds, offsets_of(np.concatenate([bounds[:0], *lengths])), crcs)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -20,11 +20,12 @@ from motifdask.core.regions import (
     orient,
 )
 from motifdask.core.sequence_set import SequenceSet
-from motifdask.core.sequences import Sequences, cut
+from motifdask.core.sequences import Sequences
 from motifdask.core.workers import HERE, Lazy, Workers, keep_apart
 from motifdask.errors import InputError, listing
 from motifdask.formats.genome import (
     Chromosome,
+    cut_chromosome,
     first_word,
     read_chromosomes,
     refuse_repeats,
@@ -179,10 +180,7 @@ class _Cutter:
             starts, ends = own.starts.clip(0, len(codes)), own.ends.clip(0, len(codes))
             self.bases += int((ends - starts).sum())
             check_size(self.source, self.bases)
-            if isinstance(codes, np.ndarray):
-                self.pieces.append(cut(codes, starts, ends))
-            else:
-                self.pieces.append(codes.cut(starts, ends, case))
+            self.pieces.append(cut_chromosome(codes, starts, ends, case))
             orient(self.pieces[-1], own.reverse)
             self.found.append(_Found(name, first_word(header), len(codes)))
         return [self.wanted[name] for name in names]

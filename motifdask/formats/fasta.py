@@ -1,7 +1,6 @@
 """FASTA and FASTQ, read in batches of whole records."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -42,7 +41,7 @@ def read_in_pieces(workers: Workers, file: Share, case: Case) -> SequenceSet:
     held = [(share, *survey) for share, survey in zip(shares, surveys, strict=True) if survey]
     own_shares, headers, lengths, crcs, letters = zip(*held, strict=True)
     parts = [workers.call(_bases, share, case) for share in own_shares]
-    pieces: Any = replace(Pieces.of(workers, parts, lengths), crcs=list(crcs))
+    pieces: Any = Pieces.of(workers, parts, lengths, list(crcs))
     records = _named(b"\n".join(headers), pieces, file.source)
     note_letters(file.source, *np.sum(letters, axis=0))
     return records

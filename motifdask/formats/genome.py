@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from motifdask.core.alphabet import Codes
-from motifdask.core.sequences import offsets_of
+from motifdask.core.regions import Integers
+from motifdask.core.sequences import Sequences, cut, offsets_of
 from motifdask.core.workers import Stamp, Workers
 from motifdask.errors import InputError
 from motifdask.formats import kinds
@@ -57,6 +58,15 @@ def read_chromosomes(
                 refuse_repeats(genome, [name, name])
             seen.add(name)
             yield header, codes
+
+
+def cut_chromosome(
+    codes: Codes | Chromosome, starts: Integers, ends: Integers, case: Case
+) -> Sequences:
+    """Spans of what ``read_chromosomes`` gave with the same ``case``."""
+    if isinstance(codes, np.ndarray):
+        return cut(codes, starts, ends)
+    return codes.cut(starts, ends, case)
 
 
 def refuse_repeats(genome: Source, names: Iterable[str]) -> None:

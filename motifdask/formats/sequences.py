@@ -127,7 +127,8 @@ def gather(batches: Iterable[SequenceSet], source: Any) -> SequenceSet:
     batches = _noting_repeats(batches, source)
     first, second = next(batches), next(batches, None)
     if second is None:
-        return replace(first, sequences=kept(first.sequences))
+        held = kept(first.sequences)
+        return first if held is first.sequences else replace(first, sequences=held)
     codes, parts = bytearray(), []  # It grows in place, so the bases are never held twice.
     for batch in chain([first, second], batches):
         codes += batch.sequences.codes.data

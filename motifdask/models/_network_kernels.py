@@ -1,6 +1,6 @@
 """Compiled loops of the ensemble's members.
 
-A row is a sequence or a piece of one. ``shifts[row]`` is twice its start less the whole sequence's
+A row is a sequence or part of one. ``shifts[row]`` is twice its start less the whole sequence's
 length, so a window's distance from the centre is a whole number of half bases. Inner loops run
 over lanes (a filter on one strand) or hidden units, with no sum across them, so they vectorise
 without changing a bit of the result.

@@ -11,7 +11,7 @@ import numpy as np
 from motifdask.core.sequences import Sequences
 from motifdask.models import network as nets
 from motifdask.models.network import Network
-from motifdask.models.pieces import BIN_PLACES, Pieces, Singles, Target, tents
+from motifdask.models.segments import BIN_PLACES, Segments, Singles, Target, tents
 
 # Knots lie closer near the centre, where peaks have their summits.
 _BY_DISTANCE = tents(np.abs(BIN_PLACES) ** 0.7, 6)
@@ -55,7 +55,7 @@ def fit_network(
     ``typical`` is the length over which places are told apart. Unless ``both_strands``, a filter
     weighs each strand, and each side of the centre, in its own way.
     """
-    counts = nets.composition_counts(Pieces.whole(sequences), typical)
+    counts = nets.composition_counts(Segments.whole(sequences), typical)
     composition = nets.composition_features(counts, both_strands)
     state = _State(seeds, composition, typical, both_strands, rng, settings)
     state.calibrate(sequences.rows(0, min(len(sequences), _CALIBRATION_ROWS)))
@@ -127,7 +127,7 @@ class _State:
 
     def calibrate(self, sample: Sequences) -> None:
         """One scale for all filters, so that a filter without sites stays quiet."""
-        occupancy = self.network().occupancy(Pieces.whole(sample), self.typical)
+        occupancy = self.network().occupancy(Segments.whole(sample), self.typical)
         features = nets.occupancy_features(occupancy)
         self.centres[: self.pooled] = features.mean(axis=0)
         self.scales[: self.pooled] = 1 / max(np.log1p(occupancy).std(axis=0).mean(), 0.1)
@@ -138,7 +138,7 @@ class _State:
         self.table = nets.triplet_table(net.filters)
         uniforms = self.rng.random(len(batch.codes) + 1, np.float32)
         self.totals, self.picks = nets.pool(
-            Pieces.whole(batch), self.typical, self.table, net.profile, uniforms
+            Segments.whole(batch), self.typical, self.table, net.profile, uniforms
         )
         self.occupancy = self.totals[:, : pooled // 2] + self.totals[:, pooled // 2 :]
         self.features = net.features(self.occupancy, composition)

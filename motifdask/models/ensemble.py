@@ -13,14 +13,14 @@ from motifdask.models import network as nets
 from motifdask.models.filters import WIDTH
 from motifdask.models.model import Model, Substitutions
 from motifdask.models.network import Network
-from motifdask.models.pieces import Pieces, Singles
+from motifdask.models.segments import Segments, Singles
 from motifdask.models.word_ridge import word_sums
 
 _AT_ONCE = 1 << 12
 
 
 class _Sums(NamedTuple):
-    """All that an ensemble reads of sequences. Each is a sum over windows, so pieces add up."""
+    """All that an ensemble reads of sequences. Each is a sum over windows, so segments add up."""
 
     composition: Floats
     words: Floats
@@ -55,7 +55,7 @@ class Ensemble(Model):
     def scores(self, sequences: Sequences) -> Floats:
         sequences = without_flanks(sequences, self.flanks)
         starts = range(0, len(sequences), _AT_ONCE)
-        parts = (self._sums(Pieces.whole(sequences.rows(at, at + _AT_ONCE))) for at in starts)
+        parts = (self._sums(Segments.whole(sequences.rows(at, at + _AT_ONCE))) for at in starts)
         return np.concatenate([np.empty(0), *map(self._combine, parts)])
 
     def substituted(self, sequences: Sequences, changes: Substitutions) -> Floats:
@@ -64,7 +64,7 @@ class Ensemble(Model):
         for at in range(0, len(scores), _AT_ONCE):
             part = changes.take(slice(at, at + _AT_ONCE))
             rows, copy_of = np.unique(part.rows, return_inverse=True)
-            whole = self._sums(Pieces.whole(sequences.take(rows)))
+            whole = self._sums(Segments.whole(sequences.take(rows)))
             lost, gained = map(self._sums, _around(sequences, part))
             scores[at : at + _AT_ONCE] = self._combine(
                 _Sums(
@@ -91,12 +91,12 @@ class Ensemble(Model):
         constants = arrays["intercept"].item(), arrays["unit"].item()
         return cls(networks, arrays["words"].astype(np.float32), used, *constants, *settings)
 
-    def _sums(self, pieces: Pieces) -> _Sums:
-        words = np.zeros(len(pieces.shifts))
+    def _sums(self, segments: Segments) -> _Sums:
+        words = np.zeros(len(segments.shifts))
         for profile in self.used_tables:
-            words += word_sums(pieces, self.tables[profile], profile, self.typical)
-        occupancy = np.stack([net.occupancy(pieces, self.typical) for net in self.networks])
-        return _Sums(nets.composition_counts(pieces, self.typical), words, occupancy)
+            words += word_sums(segments, self.tables[profile], profile, self.typical)
+        occupancy = np.stack([net.occupancy(segments, self.typical) for net in self.networks])
+        return _Sums(nets.composition_counts(segments, self.typical), words, occupancy)
 
     def _combine(self, sums: _Sums) -> Floats:
         composition = nets.composition_features(sums.composition, self.both_strands)
@@ -106,7 +106,7 @@ class Ensemble(Model):
         return self.intercept + self.unit * total
 
 
-def _around(sequences: Sequences, changes: Substitutions) -> tuple[Pieces, Pieces]:
+def _around(sequences: Sequences, changes: Substitutions) -> tuple[Segments, Segments]:
     """The bases that share a window with each change, before it and after. An N stays an N."""
     firsts, lengths = sequences.offsets[changes.rows], sequences.lengths[changes.rows]
     starts = np.maximum(changes.places - WIDTH + 1, 0)
@@ -116,4 +116,4 @@ def _around(sequences: Sequences, changes: Substitutions) -> tuple[Pieces, Piece
     after, changed = before.codes.copy(), before.offsets[:-1] + changes.places - starts
     after[changed] = np.where(after[changed] == OTHER, OTHER, changes.bases)
     shifts = 2 * starts - lengths
-    return Pieces(before.codes, before.offsets, shifts), Pieces(after, before.offsets, shifts)
+    return Segments(before.codes, before.offsets, shifts), Segments(after, before.offsets, shifts)

@@ -16,7 +16,7 @@ from motifdask.design.flanks import Flank, mask_flanks
 from motifdask.design.groups import assign_folds, related_groups
 from motifdask.design.shuffle import content_keys, control_shuffle, shuffle_order
 from motifdask.errors import InputError
-from motifdask.models.pieces import Target
+from motifdask.models.segments import Target
 from motifdask.models.word_ridge import root_lengths
 from motifdask.motifs.known import is_automatic, read_known
 from motifdask.motifs.taxa import choose_known

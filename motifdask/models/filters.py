@@ -9,7 +9,7 @@ from motifdask.core.alphabet import pack_words, reverse_complement, unpack_words
 from motifdask.core.motif import Motif
 from motifdask.core.sequences import Sequences
 from motifdask.models.gapped import Table
-from motifdask.models.pieces import Singles, Target
+from motifdask.models.segments import Singles, Target
 from motifdask.scanning.scanner import Scanner
 
 WIDTH = 18

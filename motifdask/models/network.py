@@ -11,7 +11,7 @@ import numpy as np
 
 from motifdask.arraytypes import Floats
 from motifdask.core.alphabet import pack_words, reverse_complement, unpack_words
-from motifdask.models.pieces import BIN_PLACES, Pieces, Singles, tents
+from motifdask.models.segments import BIN_PLACES, Segments, Singles, tents
 
 STRONG_SITES, STRONG_GAIN = np.float32(20), np.float32(3)
 """A filter's second feature answers only to sums past this, which strong sites alone reach."""
@@ -44,9 +44,9 @@ class Network:
     biases: Singles
     output: Singles
 
-    def occupancy(self, pieces: Pieces, typical: int) -> Singles:
-        """Each filter's summed weights, of shape (pieces, filters)."""
-        totals, _ = pool(pieces, typical, triplet_table(self.filters), self.profile)
+    def occupancy(self, segments: Segments, typical: int) -> Singles:
+        """Each filter's summed weights, of shape (segments, filters)."""
+        totals, _ = pool(segments, typical, triplet_table(self.filters), self.profile)
         return np.add(*np.hsplit(totals, 2))
 
     def features(self, occupancy: Singles, composition: Singles) -> Singles:
@@ -83,16 +83,20 @@ def triplet_table(filters: Singles) -> Singles:
 
 
 def pool(
-    pieces: Pieces, typical: int, table: Singles, profile: Singles, uniforms: Singles | None = None
+    segments: Segments,
+    typical: int,
+    table: Singles,
+    profile: Singles,
+    uniforms: Singles | None = None,
 ) -> tuple[Singles, np.ndarray]:
     """Each lane's summed weights and, given a uniform number for each base, a window drawn."""
     from motifdask.models import _network_kernels as kernels
 
-    totals = np.empty((len(pieces.shifts), table.shape[2]), np.float32)
+    totals = np.empty((len(segments.shifts), table.shape[2]), np.float32)
     picks = np.empty((0, 0) if uniforms is None else totals.shape, np.int32)
     uniforms = np.empty(0, np.float32) if uniforms is None else uniforms
     if len(totals):
-        kernels.pool(*pieces, typical, table, profile, totals, uniforms, picks)
+        kernels.pool(*segments, typical, table, profile, totals, uniforms, picks)
     return totals, picks
 
 
@@ -101,12 +105,12 @@ def occupancy_features(occupancy: Singles) -> Singles:
     return np.hstack([np.log1p(occupancy), STRONG_GAIN * np.log1p(occupancy / STRONG_SITES)])
 
 
-def composition_counts(pieces: Pieces, typical: int) -> Floats:
-    """Counts of short words, and of weak and strong bases by zone. They add up over pieces."""
+def composition_counts(segments: Segments, typical: int) -> Floats:
+    """Counts of short words, and of weak and strong bases by zone. They add up over segments."""
     from motifdask.models._network_kernels import WORD_COLUMNS, count_composition
 
-    counts = np.zeros((len(pieces.shifts), WORD_COLUMNS + 2 * _ZONES.shape[1]))
-    count_composition(*pieces, typical, _ZONES, counts)
+    counts = np.zeros((len(segments.shifts), WORD_COLUMNS + 2 * _ZONES.shape[1]))
+    count_composition(*segments, typical, _ZONES, counts)
     return counts
 
 

@@ -15,7 +15,7 @@ from motifdask.core.schemas.models import ENSEMBLE
 from motifdask.kmers.composition import TERMS
 from motifdask.models.examples import Labelled
 from motifdask.models.network import Network
-from motifdask.models.pieces import Target
+from motifdask.models.segments import Target
 from motifdask.models.svm import auroc
 from motifdask.models.training import Lazy
 from motifdask.models.word_ridge import LENGTH, PROFILES

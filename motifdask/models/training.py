@@ -5,7 +5,7 @@ of the folds' models, so it has seen every row, and needs no fit of its own.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from dask.delayed import Delayed
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from motifdask.arraytypes import Floats
 from motifdask.core.lazy import Rows, partition, task
 from motifdask.core.sequences import Sequences
+from motifdask.core.workers import Lazy
 from motifdask.kmers.composition import baseline_scores, describe, fit_baseline, fit_signal_baseline
 from motifdask.models import filters, word_ridge
 from motifdask.models import network as nets
@@ -22,11 +23,8 @@ from motifdask.models.ensemble import Ensemble
 from motifdask.models.examples import Examples, Labelled
 from motifdask.models.gapped import GappedKernel
 from motifdask.models.network import Network
-from motifdask.models.pieces import Pieces, Singles, Target
+from motifdask.models.segments import Segments, Singles, Target
 from motifdask.models.word_ridge import WordFit
-
-Lazy = Any
-"""A value, or the task or ``Handle`` that gives it."""
 
 SHARES = {False: (0.65, 1.1), True: (0.8, 0.3)}
 """The weights of the networks' mean and of the gapped member: for classes, and for a signal."""
@@ -170,10 +168,10 @@ class Trainer:
         rng = np.random.default_rng([self.seed, fold, number])
         network = fit_network(training, target, seeds, self.typical, self.both_strands, rng)
 
-        pieces, held_out = Pieces.whole(testing), labelled.fold == fold
-        counts = nets.composition_counts(pieces, self.typical)
+        segments, held_out = Segments.whole(testing), labelled.fold == fold
+        counts = nets.composition_counts(segments, self.typical)
         read = (
-            network.occupancy(pieces, self.typical),
+            network.occupancy(segments, self.typical),
             nets.composition_features(counts, self.both_strands),
         )
         features = network.features(*read)

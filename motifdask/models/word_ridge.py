@@ -13,7 +13,7 @@ import numpy as np
 from motifdask.arraytypes import Floats
 from motifdask.core.sequences import Sequences
 from motifdask.models.gapped import GappedKernel, Table, solve_ridge, spread_to_neighbours
-from motifdask.models.pieces import BIN_PLACES, Pieces, Target
+from motifdask.models.segments import BIN_PLACES, Segments, Target
 
 LENGTH = GappedKernel().length
 PROFILES = np.stack([np.ones_like(BIN_PLACES), np.exp(-((BIN_PLACES / 0.4) ** 2)) + 0.4])
@@ -42,11 +42,11 @@ def fit_words(
     tolerance: float = _TOLERANCE,
 ) -> WordFit:
     """Kernel ridge regression of the standardised target, with one of ``PROFILES``."""
-    roots, pieces = root_lengths(sequences), Pieces.whole(sequences)
+    roots, segments = root_lengths(sequences), Segments.whole(sequences)
 
     def multiply(values: Floats) -> Floats:
         table = word_table(sequences, values / roots, profile, typical, kernel)
-        return word_sums(pieces, table, profile, typical) / roots
+        return word_sums(segments, table, profile, typical) / roots
 
     dual, intercept = solve_ridge(multiply, target.standard, RIDGE / target.weights, tolerance)
     return WordFit(profile, dual / roots, intercept)
@@ -80,18 +80,18 @@ def word_table(
     return spread_to_neighbours(table, kernel)
 
 
-def word_sums(pieces: Pieces, table: Table, profile: int, typical: int) -> Floats:
-    """Each piece's sum of the weights of its l-mers."""
+def word_sums(segments: Segments, table: Table, profile: int, typical: int) -> Floats:
+    """Each segment's sum of the weights of its l-mers."""
     from motifdask.models._network_kernels import sum_lmers
 
-    sums, length = np.zeros(len(pieces.shifts)), len(table).bit_length() // 2
-    sum_lmers(*pieces, typical, length, PROFILES[profile], table, sums)
+    sums, length = np.zeros(len(segments.shifts)), len(table).bit_length() // 2
+    sum_lmers(*segments, typical, length, PROFILES[profile], table, sums)
     return sums
 
 
 def word_scores(sequences: Sequences, fit: WordFit, table: Table, typical: int) -> Floats:
     """The estimate of the standardised target."""
-    sums = word_sums(Pieces.whole(sequences), table, fit.profile, typical)
+    sums = word_sums(Segments.whole(sequences), table, fit.profile, typical)
     return sums / root_lengths(sequences) + fit.intercept
 
 

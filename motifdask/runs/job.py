@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -94,9 +94,9 @@ class Job:
     def pack(self, sequences: Any) -> Any:
         """Move sequences to the run folder, from which workers read the rows that they need.
 
-        ``Sequences`` or ``Pieces`` give ``PackedSequences``. A ``SequenceSet``, or an iterator of
-        them, gives one set whose ``sequences`` are packed; no more than one batch is in memory at a
-        time. Either all batches are in ``Pieces``, or none.
+        ``Sequences``, ``Pieces`` or an iterator of them give ``PackedSequences``. A
+        ``SequenceSet``, or an iterator of them, gives one set whose ``sequences`` are packed. No
+        more than one batch is in memory at a time. Either all batches are in ``Pieces``, or none.
         """
         from motifdask.core.pieces import Pieces
         from motifdask.core.sequence_set import SequenceSet
@@ -105,15 +105,14 @@ class Job:
 
         rows = []
 
-        def bases(batches: Iterable[SequenceSet]) -> Iterator[Sequences]:
-            for batch in batches:
+        def bases(batch: Any) -> Any:
+            if isinstance(batch, SequenceSet):
                 rows.append(batch.without_bases())
-                yield batch.sequences
+                return batch.sequences
+            return batch
 
-        if isinstance(sequences, SequenceSet):
-            sequences = [sequences]
-        alone = isinstance(sequences, Sequences | Pieces)
-        packer = packer_for(iter([sequences]) if alone else bases(sequences), self.folder)
+        alone = isinstance(sequences, SequenceSet | Sequences | Pieces)
+        packer = packer_for(map(bases, [sequences] if alone else sequences), self.folder)
         self.cleanup.callback(packer.close)
         self._waiting.append(packer)
         packed: Any = packer.packed

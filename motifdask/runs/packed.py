@@ -159,7 +159,7 @@ class PiecePacker:
 
 
 def packer_for(batches: Iterator[AnySequences], folder: Folder) -> Packer | PiecePacker:
-    first = next(batches)
+    first = next(batches, Sequences.from_strings([]))
     if isinstance(first, Pieces):
         return PiecePacker(reduce(concatenated, batches, first), folder)
     return Packer(map(in_memory, chain([first], batches)), folder)

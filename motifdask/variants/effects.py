@@ -10,6 +10,7 @@ from dask.delayed import Delayed
 
 from motifdask.arraytypes import Floats
 from motifdask.core.lazy import reduced, task
+from motifdask.core.workers import Lazy
 from motifdask.design.shuffle import content_keys
 from motifdask.models.model import Model
 from motifdask.scanning.search import Search
@@ -17,9 +18,6 @@ from motifdask.variants import null
 from motifdask.variants.haplotypes import Haplotypes, Integers
 from motifdask.variants.placing import Placer
 from motifdask.variants.sites import Tails, site_changes
-
-Lazy = Any
-"""A value, or the task or ``Handle`` that gives it."""
 
 _NULL_PARTS = 8
 

@@ -8,8 +8,9 @@ from dask.delayed import Delayed
 
 from motifdask.core.alphabet import decode
 from motifdask.core.lazy import task
+from motifdask.core.workers import Lazy
 from motifdask.scanning.search import Search
-from motifdask.variants.effects import Chunk, Lazy
+from motifdask.variants.effects import Chunk
 
 _SHOWN = 20
 _CONTEXT = 10

@@ -1,20 +1,27 @@
 """The stretches of sequence on which variants lie, in a form from which workers cut."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from motifdask.core.alphabet import OTHER
+from motifdask.core.alphabet import OTHER, Codes
+from motifdask.core.pieces import Pieces, crc_of
 from motifdask.core.regions import chromosome_key, chromosome_keys
-from motifdask.core.sequence_set import SequenceSet
-from motifdask.core.sequences import Sequences, cut
+from motifdask.core.sequences import Sequences, cut, offsets_of
 from motifdask.errors import InputError, listing
-from motifdask.formats.genome import first_word, read_chromosomes
+from motifdask.formats.genome import (
+    cut_chromosome,
+    first_word,
+    read_chromosomes,
+    refuse_repeats,
+    share_genome,
+)
 from motifdask.variants.alleles import encode_alleles
 from motifdask.variants.haplotypes import Integers
 
@@ -32,13 +39,6 @@ class Stretches:
     rows: dict[str, tuple[int, int]]
     starts: Integers
     sizes: Integers
-
-    @classmethod
-    def of(cls, records: SequenceSet) -> "Stretches":
-        """From what ``read_stretches`` gave."""
-        names, firsts, counts = np.unique(records.ids, return_index=True, return_counts=True)
-        ends = zip(firsts.tolist(), (firsts + counts).tolist(), strict=True)
-        return cls(dict(zip(names.tolist(), ends, strict=True)), records["start"], records["size"])
 
     def find(self, alleles: pa.Table) -> Integers:
         """The row that holds each variant, or -1 if the genome lacks its chromosome."""
@@ -60,47 +60,100 @@ def rows_by_chromosome(alleles: pa.Table) -> dict[str, Integers]:
     return dict(zip(coded.dictionary.to_pylist(), groups, strict=False))
 
 
+class _Cut(NamedTuple):
+    """The stretches for the variants on ``name``, from a ``chromosome`` of this ``size``."""
+
+    name: str
+    chromosome: str
+    size: int
+    starts: Integers
+    lengths: Integers
+    wrong: int
+    checked: int
+
+
+_Wanted = dict[str, tuple[Integers, Codes]]
+"""The variants' places on each chromosome, and the first base of their REF."""
+
+
 def read_stretches(
-    genome: Any, alleles: pa.Table, margin: int | None, source: str
-) -> Iterator[SequenceSet]:
-    """What lies within ``margin`` of the variants; with None, the whole of their chromosomes.
+    genome: Any, alleles: pa.Table, margin: int | None, source: str, pack: Callable[[Any], Any]
+) -> tuple[Any, Stretches]:
+    """What lies within ``margin`` of the variants, packed; with None, their whole chromosomes.
 
     Lower case is kept. The first base of each REF is checked on the way, so that variants of
     another assembly are refused before any work is done.
     """
-    waiting, places = rows_by_chromosome(alleles), alleles["pos"].to_numpy() - 1
-    spelled, keys = list(waiting), {name: chromosome_key(name) for name in waiting}
+    places = alleles["pos"].to_numpy() - 1
     expected = encode_alleles(pc.utf8_slice_codeunits(pc.utf8_rpad(alleles["ref"], 1), 0, 1)).codes
-    wanted, headers, wrong, checked = set(keys.values()), [], [], 0
-    for header, codes in read_chromosomes(
-        genome, "keep", lambda header: bool(wanted & set(chromosome_keys(header))), whole=False
-    ):
-        headers.append(first_word(header))
-        own = chromosome_keys(header)
-        for name in [name for name in waiting if keys[name] in own] if wanted & set(own) else ():
-            assert codes is not None
-            rows, size = waiting.pop(name), len(codes)
-            starts, ends = _merged(np.clip(places[rows], 0, size), margin or size, size)
-            if isinstance(codes, np.ndarray):
-                found = cut(codes, starts, ends)
-            else:
-                found = codes.cut(starts, ends, "keep")
-            inside = rows[(places[rows] >= 0) & (places[rows] < size)]
-            at = np.searchsorted(starts, places[inside], "right") - 1
-            bases = found.codes[found.offsets[at] + places[inside] - starts[at]] & 7
-            known = (bases < OTHER) & (expected[inside] < OTHER)
-            beyond = rows[places[rows] >= size]
-            wrong += [inside[known & (bases != expected[inside])], beyond]
-            checked += int(known.sum()) + len(beyond)
-            columns = {"start": starts, "size": np.full(len(starts), size)}
-            yield SequenceSet([name] * len(starts), found, columns)
-    if len(waiting) == len(spelled):
+    wanted = {name: (places[at], expected[at]) for name, at in rows_by_chromosome(alleles).items()}
+    workers, shares = share_genome(genome)
+    names: list[str] = []
+    cuts: list[_Cut] = []
+    if len(shares) == 1:
+        reference = pack(_cut_share(genome, wanted, margin, names, cuts))
+    else:
+        # The stretches may be most of the genome, so workers cut them again rather than hold them.
+        given = workers.call(dict, wanted), margin
+        surveys = workers.compute([workers.call(_survey, share, *given) for share in shares])
+        own_names, own_cuts, crcs = zip(*surveys, strict=True)
+        refuse_repeats(genome, names := [*chain(*own_names)])
+        used, cuts = [at for at, own in enumerate(own_cuts) if own], [*chain(*own_cuts)]
+        parts = [workers.call(_bases, shares[at], *given) for at in used]
+        lengths = [np.concatenate([one.lengths for one in own_cuts[at]]) for at in used]
+        reference = pack(Pieces.of(workers, parts, lengths, [crcs[at] for at in used]))
+    if not cuts:
         raise InputError(
             f"{source} and {genome} have no chromosome name in common: the first has "
-            f"{listing(spelled)}, and the genome {listing(headers)}. "
+            f"{listing(wanted)}, and the genome {listing(names)}. "
             "Give the genome on which the variants were called."
         )
-    check_assembly(sum(map(len, wrong)), checked, source, genome)
+    bounds, rows, chosen = offsets_of([len(one.starts) for one in cuts]).tolist(), {}, {}
+    for one, span in zip(cuts, pairwise(bounds), strict=True):
+        if one.name == one.chromosome or one.name not in rows:  # The exact name beats an alias.
+            rows[one.name], chosen[one.name] = span, (one.wrong, one.checked)
+    wrong, checked = map(sum, zip(*chosen.values(), strict=True))
+    check_assembly(wrong, checked, source, genome)
+    sizes = np.repeat([one.size for one in cuts], np.diff(bounds))
+    return reference, Stretches(rows, np.concatenate([one.starts for one in cuts]), sizes)
+
+
+def _cut_share(
+    share: Any, wanted: _Wanted, margin: int | None, names: list[str], cuts: list[_Cut]
+) -> Iterator[Sequences]:
+    """The stretches of one chromosome at a time. ``names`` and ``cuts`` are filled meanwhile."""
+    by_key = defaultdict(list)
+    for name in wanted:
+        by_key[chromosome_key(name)].append(name)
+
+    def spellings(header: str) -> list[str]:
+        return [name for key in chromosome_keys(header) for name in by_key.get(key, [])]
+
+    for header, codes in read_chromosomes(share, "keep", lambda h: bool(spellings(h)), whole=False):
+        names.append(first_word(header))
+        for name in spellings(header):
+            assert codes is not None
+            (places, expected), size = wanted[name], len(codes)
+            starts, ends = _merged(places.clip(0, size), margin or size, size)
+            found = cut_chromosome(codes, starts, ends, "keep")
+            inside, beyond = (places >= 0) & (places < size), np.sum(places >= size)
+            places, expected = places[inside], expected[inside]
+            at = np.searchsorted(starts, places, "right") - 1
+            bases = found.codes[found.offsets[at] + places - starts[at]] & 7
+            known = (bases < OTHER) & (expected < OTHER)
+            tally = int(beyond + np.sum(known & (bases != expected))), int(beyond + known.sum())
+            cuts.append(_Cut(name, names[-1], size, starts, ends - starts, *tally))
+            yield found
+
+
+def _survey(share: Any, wanted: _Wanted, margin: int | None) -> tuple[list[str], list[_Cut], int]:
+    names: list[str] = []
+    cuts: list[_Cut] = []
+    return names, cuts, crc_of(*_cut_share(share, wanted, margin, names, cuts))
+
+
+def _bases(share: Any, wanted: _Wanted, margin: int | None) -> Sequences:
+    return Sequences.concatenate(_cut_share(share, wanted, margin, [], []))
 
 
 def check_assembly(wrong: int, checked: int, source: str, genome: Any) -> None:

@@ -24,7 +24,8 @@ from motifdask.variants.alleles import LONGEST, from_pairs, saturated, with_name
 from motifdask.variants.null import GENOME_REACH
 from motifdask.variants.reference import Stretches, read_stretches
 
-Pack = Callable[[Iterable[SequenceSet]], SequenceSet]
+Pack = Callable[[Any], Any]
+"""``Job.pack``."""
 
 CHUNK_VARIANTS = 20_000
 PARTITIONED_BYTES = 1 << 20
@@ -81,7 +82,7 @@ def open_variants(source: Any, genome: Any, reach: int, pack: Pack) -> VariantSo
         if genome is not None:
             note(f"{name_of(source)}: ignored --genome, as both sequences are given.")
         alleles, content = from_pairs(*read), (read.ids, read.alt.codes & 7, read.alt.offsets)
-        reference = pack([SequenceSet(read.ids, read.ref)]).sequences
+        reference = pack(read.ref)
         starts = np.zeros(len(read.ids), np.int64)
         return VariantSource(partial(_slices, alleles), reference, _apart(starts), "pairs", content)
     if genome is None:
@@ -92,15 +93,14 @@ def open_variants(source: Any, genome: Any, reach: int, pack: Pack) -> VariantSo
     if not len(read):
         raise InputError(f"{name_of(source)} holds no variants. Check the step that wrote it.")
     margin = None if in_parts else reach + GENOME_REACH + 2 * LONGEST + 1
-    records = pack(read_stretches(genome, read, margin, name_of(source)))
-    stretches = Stretches.of(records)
+    reference, stretches = read_stretches(genome, read, margin, name_of(source), pack)
     if path and in_parts:
         with path.open("rb") as stream:
             digest = file_digest(stream, "sha256").hexdigest()
         chunks = partial(_spans, path.absolute(), read["chrom"].unique().to_pylist(), stretches)
-        return VariantSource(chunks, records.sequences, stretches, "genome", (digest,))
+        return VariantSource(chunks, reference, stretches, "genome", (digest,))
     chunks = partial(_slices, with_names(read))
-    return VariantSource(chunks, records.sequences, stretches, "genome", (read,))
+    return VariantSource(chunks, reference, stretches, "genome", (read,))
 
 
 def open_saturation(batches: Iterable[SequenceSet], pack: Pack) -> VariantSource:

@@ -9,7 +9,7 @@ from motifdask.models import descent, network, word_ridge
 from motifdask.models.filters import choose_filters
 from motifdask.models.gapped import GappedKernel
 from motifdask.models.model import every_substitution
-from motifdask.models.pieces import Pieces, Target
+from motifdask.models.segments import Segments, Target
 from motifdask.models.stored import load_models
 from tests.helpers import random_dna, seeded
 from tests.trained import trained_run
@@ -28,7 +28,7 @@ def test_occupancy_is_the_capped_sum_over_windows_and_strands():
         [*random_dna(rng, 2, 55), "ACGTNNACGGTA" * 3, "ACGTACG", "AC", ""]
     )
     net = network.Network(filters, profile, *[None] * 5)
-    found = net.occupancy(Pieces.whole(sequences), 40)
+    found = net.occupancy(Segments.whole(sequences), 40)
 
     expected = np.zeros(found.shape)
     with_n = np.concatenate([filters, filters.mean(axis=2, keepdims=True)], axis=2)
@@ -51,7 +51,7 @@ def test_occupancy_is_the_capped_sum_over_windows_and_strands():
 def test_the_sampled_gradient_is_on_average_the_true_one(both_strands):
     rng = seeded()
     sequences = Sequences.from_strings(random_dna(rng, 6, 24))
-    counts = network.composition_counts(Pieces.whole(sequences), 24)
+    counts = network.composition_counts(Segments.whole(sequences), 24)
     composition = network.composition_features(counts, both_strands)
     seeds, settings = (
         rng.normal(0, 0.5, (2, 18, 4)).astype(np.float32),
@@ -64,7 +64,7 @@ def test_the_sampled_gradient_is_on_average_the_true_one(both_strands):
 
     def loss():
         net = state.network()
-        return misfit @ net.scores(net.occupancy(Pieces.whole(sequences), 24), composition)
+        return misfit @ net.scores(net.occupancy(Segments.whole(sequences), 24), composition)
 
     draws = []
     for _ in range(600):

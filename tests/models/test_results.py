@@ -1,8 +1,8 @@
 import numpy as np
 
 from motifdask.models.examples import Labelled
-from motifdask.models.pieces import Target
 from motifdask.models.results import accuracy_rows
+from motifdask.models.segments import Target
 from tests.helpers import seeded
 
 

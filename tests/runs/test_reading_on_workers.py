@@ -143,6 +143,31 @@ def test_discover_gives_the_same_run(inputs, monkeypatch, files, options):
     assert sorted(there.record["notes"]) == sorted(here.record["notes"])
 
 
+@pytest.mark.parametrize("form", range(5))
+def test_variants_lie_on_the_chromosome_of_their_exact_name(genomes, monkeypatch, form):
+    rows = [(name, at) for name in ("chrM", "1", "MT", "9") for at in (50, 60, 75)]
+    known = GENOME | {"1": GENOME["chr1"], "9": _ONE}
+    table = pd.DataFrame(rows, columns=["chrom", "pos"])
+    table["ref"] = [known[name][at - 1] for name, at in rows]
+    table["alt"] = table["ref"].map(reverse_complement)
+    asked = {"model": "jaspar2024:GATA2", "variants": table, "genome": genomes[form], "p": 0.01}
+    here = motifdask.variants(**asked, scheduler="sync", quiet=True)
+    assert here.table("variants")["used"].tolist() == [True] * 9 + [False] * 3
+    read_in_small_shares(monkeypatch, 60)
+    assert_same_results(motifdask.variants(**asked, workers=2, quiet=True), here)
+    with pytest.raises(InputError, match="no chromosome name in common"):
+        motifdask.variants(**asked | {"variants": table[9:]}, workers=2)
+
+
+def test_predict_gives_the_same_run(inputs, monkeypatch):
+    model = motifdask.discover(inputs / "reads.fa", inputs / "peaks.fa", **QUICK)
+    here = motifdask.predict(model, inputs / "reads.fa", scheduler="sync", quiet=True)
+    read_in_small_shares(monkeypatch)
+    there = motifdask.predict(model, inputs / "reads.fa", workers=2, quiet=True)
+    assert_same_results(there, here)
+    assert any("2 of 92 records have no 11 letters" in text for text in there.record["notes"])
+
+
 def test_a_bad_letter_is_named_by_its_line_and_leaves_no_folder(tmp_path, monkeypatch):
     lines = [line for n in range(200) for line in (f">s{n}", "ACGT" * 9)]
     lines[301] += "-"

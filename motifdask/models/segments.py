@@ -1,4 +1,4 @@
-"""Sequences, or pieces of them, placed by their distance from each sequence's centre."""
+"""Sequences, or segments of them, placed by their distance from each sequence's centre."""
 
 from typing import Any, NamedTuple
 
@@ -14,16 +14,16 @@ BIN_PLACES = np.arange(-64, 65) / 64
 """Where each bin of a profile lies: -1 and 1 are the ends of a typical sequence, and beyond."""
 
 
-class Pieces(NamedTuple):
-    """As the kernels take them. A shift is twice a piece's start, less its sequence's length."""
+class Segments(NamedTuple):
+    """As the kernels take them. A shift is twice a segment's start, less its sequence's length."""
 
     codes: Codes
     offsets: NDArray[np.int64]
     shifts: NDArray[np.int64]
 
     @classmethod
-    def whole(cls, sequences: Sequences) -> "Pieces":
-        """Each sequence as one piece."""
+    def whole(cls, sequences: Sequences) -> "Segments":
+        """Each sequence as one segment."""
         return cls(sequences.codes, sequences.offsets, -sequences.lengths)
 
 
