@@ -20,22 +20,33 @@ class ActivityOptions(PromoterOptions):
         "Sequences, regions or genes with their measurements: a table, Parquet or AnnData."
     )
     signal: list[str] | None = option(
-        None, "A column to explain. Repeat for more. [default: the fold changes, or all samples]"
+        None,
+        "The column of measurements to explain. Repeat for more. "
+        "[default: the fold changes, or all samples]",
     )
     samples: MotifSource = option(
-        None, "A table of sample and group, or a column of AnnData's obs. Others are left out."
+        None,
+        "Compare groups of samples: a table of sample and group, or a column of AnnData's obs. "
+        "Unlisted samples are left out.",
     )
     known: MotifSource = option(
-        "auto", "The motifs to test; or auto, for JASPAR's of the sequences' kind of organism."
+        "auto",
+        "The motif database to test. auto picks the JASPAR collection of the likeliest taxon.",
     )
     transform: Literal["auto", "counts", "log", "none"] = option(
-        "auto", "log takes log2(1 + x); counts scales the samples to one depth first."
+        "auto",
+        "How to normalise: log is log2(1 + x), and counts first scales the samples to one library "
+        "size.",
     )
     center: bool | None = option(
-        None, "Subtract each row's mean, or with =false do not. [default: for samples]"
+        None,
+        "Compare samples with each other by subtracting each row's mean; =false turns it off. "
+        "[default: on, for samples]",
     )
     layer: str | None = option(None, "The layer of AnnData to read in place of X.")
-    max_motifs: int = option(5, "The most motifs to build from each end of a signal.", 0, 100)
+    max_motifs: int = option(
+        5, "The most de novo motifs to find for high values, and for low ones.", 0, 100
+    )
 
 
 @command

@@ -28,15 +28,17 @@ class AffinityOptions(RunOptions):
     )
     left_flank: str = option("", "The constant DNA before each sequence, if the input lacks it.")
     right_flank: str = option("", "The constant DNA after each sequence, if the input lacks it.")
-    modes: int = option(2, "The most binding modes to allow: 1 or 2.", 1, 2)
-    signal: str | None = option(None, "The column of signals in --probes.")
+    modes: int = option(2, "The most binding modes (separate motifs) to fit: 1 or 2.", 1, 2)
+    signal: str | None = option(None, "The column of intensities in --probes.")
     scale: Literal["auto", "linear", "ln", "log2", "log10"] = option(
         "auto", "Whether the signals are intensities, or already their logs."
     )
     round_column: list[str] | None = option(
         None, "The columns of --counts to use, earliest first. [default: all that hold numbers]"
     )
-    sequence_column: str | None = option(None, "The column of DNA, by name or by number from 1.")
+    sequence_column: str | None = option(
+        None, "The column of sequences, by name or 1-based number."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

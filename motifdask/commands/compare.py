@@ -42,39 +42,43 @@ class CompareOptions(RegionOptions):
     )
     motif: MotifSource = option(
         None,
-        "The factor's known matrix: a file of one motif, a name such as jaspar:MA0142.1, or a "
-        "discover run, whose first motif is taken.",
+        "The factor's PWM: a file of one motif, a name such as jaspar:MA0142.1, or a discover "
+        "run, whose first motif is taken.",
     )
     controls: SequenceSource = option(
         None,
-        "Sequences or regions from which to draw background words. "
+        "Sequences or regions from which to draw background k-mers. "
         "[default: matched regions of --genome, or else shuffled peaks]",
     )
-    sites: SequenceSource = option(None, "Bound words of one width, aligned and on one strand.")
-    nonsites: SequenceSource = option(None, "Unbound words of that width.")
-    train: tuple[int, ...] = option(PAPER_SIZES, "Numbers of sites to train on.", 1)
-    replicates: int = option(100, "Random splits at each training size.", 1, 100_000)
+    sites: SequenceSource = option(
+        None, "Known binding sites, aligned, of one width and on one strand."
+    )
+    nonsites: SequenceSource = option(None, "Unbound k-mers of the same width as --sites.")
+    train: tuple[int, ...] = option(PAPER_SIZES, "Training set sizes to try, in sites.", 1)
+    replicates: int = option(100, "Random train/test splits at each training size.", 1, 100_000)
     odds: float = option(
         PAPER_ODDS,
-        "Background words to draw for each peak. "
-        "PBM tables and labelled words keep their own odds.",
+        "Background k-mers to draw for each peak. Not used with --pbm or --sites.",
         1,
         1e6,
     )
-    ridge: float = option(0.2, "The penalty of the letters in fe and fe_pairs.", 0, 1e6)
+    ridge: float = option(0.2, "The ridge penalty on the base weights of fe and fe_pairs.", 0, 1e6)
     pseudocount: float = option(
-        1.0, "Added to each position's counts, shared out as the background is.", 1e-6, 1e6
+        1.0,
+        "The PWM's pseudocount at each position, split by the background frequencies.",
+        1e-6,
+        1e6,
     )
     min_escore: float | None = option(
         None,
-        "Label PBM sites by an E-score above this. "
+        "Call a PBM 8-mer bound if its E-score is above this. "
         "[default: by Q < 0.005 if the table has Q, else 0.32]",
     )
     genome: LookupSource = option(
-        None, "FASTA or 2bit from which to cut regions and draw controls."
+        None, "The genome (FASTA or 2bit), for regions and matched controls."
     )
     mask_lowercase: bool = option(
-        False, "Skip windows of peaks and controls that hold a lower-case letter."
+        False, "Ignore soft-masked (lower-case) bases in peaks and controls."
     )
 
     def __post_init__(self) -> None:

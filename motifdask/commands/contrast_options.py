@@ -22,12 +22,14 @@ if TYPE_CHECKING:
 class PromoterOptions(WindowOptions, SequenceOptions):
     """Where the sequences of genes come from."""
 
-    promoters: SequenceSource = option(None, "Sequences named by gene.")
+    promoters: SequenceSource = option(
+        None, "Promoter sequences named by gene, for input that is genes."
+    )
     annotation: TableSource = option(
-        None, "GTF, GFF3 or BED12 from which, with --genome, to cut genes' promoters."
+        None, "Gene annotation (GTF, GFF3 or BED12), to extract promoters from --genome."
     )
     genome: LookupSource = option(
-        None, "FASTA or 2bit from which to cut regions or promoters, and to draw controls."
+        None, "The genome (FASTA or 2bit), for regions, promoters and matched controls."
     )
 
 
@@ -35,19 +37,21 @@ class ClassOptions(ColumnClassOptions, PromoterOptions):
     """The many ways of naming two classes, or several."""
 
     positives: SequenceSource = argument(
-        "Sequences, regions with --genome, or a gene list with --promoters or --annotation.", None
+        "The sequences of interest: FASTA or a table, regions with --genome, or genes with "
+        "--promoters or --annotation.",
+        None,
     )
     negatives: SequenceSource = argument(
-        "The other class. Without it, matched regions of the genome or else shuffles are made.",
+        "The background sequences. [default: matched regions of --genome, or else shuffles]",
         None,
     )
     labels: TableSource = option(
-        None, "A table of id and label. Each class is set against the rest."
+        None, "A table of id and class label. Each class is compared with the rest."
     )
     positive: str | None = option(
         None, "A regular expression that picks the positives by header or label."
     )
-    negative: str | None = option(None, "The same for the controls.")
+    negative: str | None = option(None, "A regular expression that picks the controls.")
 
     def __post_init__(self) -> None:
         from motifdask.design.classes import is_pattern
@@ -85,31 +89,44 @@ class ContrastOptions(PromoterOptions):
 
     known: MotifSource = option(
         "auto",
-        "The motifs that name what is found and are tested for enrichment; or none; or auto, "
-        "for JASPAR's of the kind of organism that the sequences come from.",
+        "The motif database, to test for enrichment and to name de novo motifs; or none. auto "
+        "picks the JASPAR collection of the likeliest taxon.",
     )
-    max_motifs: int = option(10, "The most motifs to build in each class; 0 builds none.", 0, 100)
-    de_novo: bool = option(False, "Grow motifs from words alone, with no help from JASPAR.")
+    max_motifs: int = option(
+        10, "The most de novo motifs to find in each class; 0 skips the search.", 0, 100
+    )
+    de_novo: bool = option(
+        False, "Start de novo motifs from k-mers only. By default, small sets also try JASPAR's."
+    )
     control: Literal["composition", "none"] = option(
         "composition",
-        "With composition, only unrelated sequences of like composition and length are compared.",
+        "composition adjusts tests for GC, length and dinucleotides, and counts near duplicates "
+        "once; none does neither.",
     )
-    k: int = option(6, "Word length, 1 to 8.", 1, 8)
+    k: int = option(6, "The length of the k-mers that are tested, 1 to 8.", 1, 8)
     word: list[str] | None = option(
-        None, "An IUPAC word to test as the k-mers are. May be repeated."
+        None, "An IUPAC consensus, such as CANNTG, to test along with the k-mers. Repeat for more."
     )
-    motifs: MotifSource = option(None, "Motifs whose sites are tested as the k-mers are.")
-    permutations: int = option(1000, "Permutations of the labels in the words' null.", 19, 100_000)
-    levels: int = option(4, "Levels into which each sequence's counts are cut.", 2, 16)
+    motifs: MotifSource = option(None, "PWMs whose site counts to test along with the k-mers.")
+    permutations: int = option(
+        1000,
+        "Label permutations for the k-mer tests. The smallest p is 1 / (this + 1).",
+        19,
+        100_000,
+    )
+    levels: int = option(4, "Quantile bins for each sequence's k-mer counts.", 2, 16)
     estimator: Literal["quantile", "adaptive"] = option(
         "quantile",
-        "How MI and DTI are estimated: from levels, or by Darbellay-Vajda partitioning of rates.",
+        "How mutual (mi) and directed (dti) information are estimated: from --levels bins, or "
+        "from Darbellay and Vajda's adaptive ones.",
     )
     rank_by: Literal["score", "mi", "dti"] = option(
-        "score", "The statistic that ranks the words; mi and dti rank by their z."
+        "score",
+        "What ranks the k-mers: score is mutual information adjusted for composition; mi and dti "
+        "rank by their z-scores.",
     )
     prefilter: Literal["welch", "js"] | None = option(
-        None, "Rank only the best words by Welch's t or Jensen-Shannon divergence."
+        None, "Rank only the --keep best k-mers by Welch's t or Jensen-Shannon divergence."
     )
-    keep: int = option(1000, "Words that the prefilter keeps.", 1)
+    keep: int = option(1000, "How many k-mers --prefilter keeps.", 1)
     folds: int = option(5, "Cross-validation folds.", 2, 100)

@@ -10,7 +10,7 @@ class CountOptions(SequenceOptions):
     sequences: SequenceSource = argument(
         "FASTA, FASTQ, 2bit, a table of sequences, or regions with --genome."
     )
-    k: int = option(6, "Word length, 1 to 10.", 1, 10)
+    k: int = option(6, "k-mer length, 1 to 10.", 1, 10)
 
 
 @command

@@ -15,7 +15,7 @@ class DiscoverOptions(ClassOptions, ContrastOptions):
 
 @command
 def discover(options: DiscoverOptions, job: Job) -> str:
-    """Find the motifs and words that set sequences apart, and how well they predict."""
+    """Find the motifs and k-mers that are enriched in peaks or other sequences."""
     from motifdask.commands.contrast_summary import summarise
     from motifdask.commands.contrasts import compare_classes
     from motifdask.design.classes import read_classes

@@ -9,23 +9,25 @@ class EnumerateOptions(RunOptions):
         "A file of one motif, a name such as jaspar:MA0004.1, or a discover run for its first "
         "motif. Its width is at most 13."
     )
-    odds: float = option(200.0, "Background words for each site.")
+    odds: float = option(200.0, "How rare sites are: background k-mers for each site.")
     background: MotifSource = option(
         "zhou",
-        "uniform, zhou, human, four frequencies, or a FASTA file. "
-        "Only the letter frequencies count.",
+        "Background base frequencies: uniform, zhou, human, four numbers (A,C,G,T), or a FASTA "
+        "file to count.",
     )
     pseudocount: float = option(
-        1.0, "Added to each position, shared among the bases as in the background."
+        1.0, "The PWM's pseudocount at each position, split by the background frequencies."
     )
     reference: str | None = option(
-        None, "A word, or consensus, whose score the FE fit takes as known, as in Zhou's paper."
+        None,
+        "Take this k-mer's score as known, as Zhou's paper does, in place of fitting an "
+        "intercept. With consensus, the motif's own is taken.",
     )
 
 
 @command
 def enumerate(options: EnumerateOptions, job: Job) -> str:
-    """Write the score, chances and variances of every word of one motif's width."""
+    """Write the score, probabilities and variances of every k-mer under one motif."""
     from motifdask.binding import theory, wmers
     from motifdask.core.schemas.theory import WMERS
     from motifdask.formats.motifs import read_motif

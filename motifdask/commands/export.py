@@ -22,8 +22,10 @@ _KINDS = {"tables": "table", "logos": "logo", "figures": "figure", "sites": "BED
 
 class ExportOptions(RunOptions):
     run: PathSource = argument("A finished run or study.")
-    out: OutputFolder = option(REQUIRED, "The folder to fill.")
-    format: Literal["tsv", "xlsx"] = option("tsv", "Of the tables. For a spreadsheet, use xlsx.")
+    out: OutputFolder = option(REQUIRED, "The output folder.")
+    format: Literal["tsv", "xlsx"] = option(
+        "tsv", "The format of the tables. For a spreadsheet, use xlsx."
+    )
     figures: Literal["svg", "pdf", "png"] = option("svg", "The format of the logos and figures.")
     overwrite: bool = option(False, "Replace an earlier export.", shapes_results=False)
 

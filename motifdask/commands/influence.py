@@ -12,10 +12,10 @@ class InfluenceOptions(RunOptions):
         "gene; or with a row for each gene, under a header of times."
     )
     source: list[str] | None = option(
-        None, "A gene to test as the driver. Repeat for more. [default: all]"
+        None, "A candidate regulator. Repeat for more. [default: all genes]"
     )
     target: list[str] | None = option(
-        None, "A gene to test as the driven one. Repeat for more. [default: all]"
+        None, "A candidate target gene. Repeat for more. [default: all genes]"
     )
     time: str | None = option(
         None, "The column of times. [default: one called time, hour or the like]"
@@ -24,17 +24,28 @@ class InfluenceOptions(RunOptions):
         None, "The column that names each row's replicate. [default: one called replicate or rep]"
     )
     estimator: Literal["quantile", "adaptive"] = option(
-        "quantile", "quantile uses fixed levels, and adaptive Darbellay and Vajda's partition."
+        "quantile",
+        "How expression is binned: quantile uses --levels bins, and adaptive uses Darbellay and "
+        "Vajda's partitioning.",
     )
     levels: int | None = option(
-        None, "Quantile levels, 2 to 8. [default: 2 for one series, 4 with replicates]", 2, 8
+        None,
+        "Quantile bins for each gene's expression, 2 to 8. "
+        "[default: 2 for one series, 4 with replicates]",
+        2,
+        8,
     )
-    permutations: int = option(1000, "Surrogates of each source, 19 to 100,000.", 19, 100_000)
+    permutations: int = option(
+        1000,
+        "Randomised copies of each source for the null distribution, 19 to 100,000.",
+        19,
+        100_000,
+    )
 
 
 @command
 def influence(options: InfluenceOptions, job: Job) -> str:
-    """Test whether one gene's expression over time informs another's."""
+    """Test whether one gene's expression predicts another's in a time course."""
     from motifdask.core.lazy import task
     from motifdask.core.schemas.expression import INFLUENCE, PAIR_NULLS
     from motifdask.expression import pairs

@@ -32,11 +32,11 @@ def _running(default: Any, help: str, *bounds: float) -> Any:
 class RunOptions(Options):
     """Where and how a command runs."""
 
-    out: Annotated[Any, "run folder"] = _running(None, "The run folder.")
-    seed: int = option(0, "Seeds every random choice.", 0, 2**32 - 1)
+    out: Annotated[Any, "run folder"] = _running(None, "The output folder.")
+    seed: int = option(0, "The random seed.", 0, 2**32 - 1)
     scheduler: Annotated[Any, "scheduler"] = _running(
         None,
-        "threads, processes, sync, a Dask scheduler's address, or its scheduler file. "
+        "Where to run: threads, processes, sync, or a Dask scheduler's address or file. "
         "[default: threads]",
     )
     workers: int | None = _running(
@@ -44,8 +44,8 @@ class RunOptions(Options):
     )
     chunk_scale: float | None = _running(
         None,
-        "Multiplies the work in each task. Results do not depend on it. "
-        "[default: 1, or that of the run which is resumed]",
+        "Scales the size of each task; lower it to save memory. Results do not change. "
+        "[default: 1, or that of a resumed run]",
         1e-6,
         1e6,
     )
@@ -64,18 +64,23 @@ class RegionOptions(RunOptions):
     """How sequences or regions are read."""
 
     genome: LookupSource = option(
-        None, "FASTA, 2bit or a folder of them, from which to cut regions."
+        None, "The genome (FASTA, 2bit or a folder of them), for input that is regions."
     )
     width: int | None = option(
-        None, "Cut a window this wide around each region's centre or summit; 0 keeps whole regions."
+        None,
+        "Resize each region to this many bp around its centre or summit; 0 keeps it whole. "
+        "[default: 200 for peaks with summits, else whole]",
     )
-    id_column: str | None = option(None, "The column of ids, by name or number from 1, or none.")
-    sequence_column: str | None = option(None, "The column of DNA.")
+    id_column: str | None = option(None, "The column of ids, by name or 1-based number, or none.")
+    sequence_column: str | None = option(None, "The column of sequences.")
     region_columns: tuple[str, ...] | None = option(
-        None, "The columns CHROM,START,END, or the one of names such as chr1:100-200."
+        None, "The columns of coordinates: CHROM,START,END, or one with names like chr1:100-200."
     )
     starts_from: int | None = option(
-        None, "Whether starts count from 0 or 1. [default: as the kind of file has it]", 0, 1
+        None,
+        "Whether start coordinates are 0-based or 1-based. [default: by the file's format]",
+        0,
+        1,
     )
 
     def reading(self) -> dict[str, Any]:
@@ -86,8 +91,12 @@ class RegionOptions(RunOptions):
 class SequenceOptions(RegionOptions):
     """How sequences are read, for a command that does not take that from an earlier run."""
 
-    strand: Strand = option("both", "With both, a word and its reverse complement count as one.")
-    mask_lowercase: bool = option(False, "Skip windows that hold a lower-case letter.")
+    strand: Strand = option(
+        "both",
+        "both counts a k-mer and its reverse complement as one; forward reads only the given "
+        "strand, as for RNA.",
+    )
+    mask_lowercase: bool = option(False, "Ignore soft-masked (lower-case) bases.")
 
     def reading(self) -> dict[str, Any]:
         own = {"mask_lowercase": self.mask_lowercase, "stranded": self.strand == "forward"}
@@ -97,14 +106,18 @@ class SequenceOptions(RegionOptions):
 class ColumnClassOptions(Options):
     """For a command that takes classes from a table."""
 
-    label_column: str | None = option(None, "The column of classes, by name or number, or none.")
+    label_column: str | None = option(
+        None, "The column of class labels, by name or number, or none."
+    )
     signal: str | None = option(
-        None, "The fold change of a differential table; with none, no number sets rows apart."
+        None, "The fold-change column of differential results. With none, measurements are ignored."
     )
 
 
 class WindowOptions(Options):
     """The window around each start of transcription."""
 
-    upstream: int = option(UPSTREAM, "Bases of a promoter before the start of transcription.", 0)
-    downstream: int = option(DOWNSTREAM, "Bases from that start on.", 0)
+    upstream: int = option(
+        UPSTREAM, "Promoter bases upstream of the transcription start site (TSS).", 0
+    )
+    downstream: int = option(DOWNSTREAM, "Promoter bases downstream, counting the TSS.", 0)

@@ -25,10 +25,12 @@ class PredictOptions(RegionOptions):
         "FASTA, FASTQ, 2bit, a table of sequences, or regions with --genome."
     )
     width: int | None = option(
-        None, "Cut a window this wide around each region's centre or summit. [default: the run's]"
+        None, "Resize each region to this many bp around its centre or summit. [default: the run's]"
     )
     explain: bool = option(
-        False, "Also store what each base, and each site of the run's motifs, adds to the score."
+        False,
+        "Also compute each base's and each motif site's contribution to the score, by in silico "
+        "mutagenesis.",
     )
 
 

@@ -18,16 +18,19 @@ from motifdask.commands.recipe import command, say_done
 
 class PromotersOptions(WindowOptions, RunOptions):
     annotation: TableSource = argument("GTF, GFF3, BED12, or a table of genes with strands.")
-    out: OutputFile = option(REQUIRED, "The FASTA file, compressed if its name ends in .gz.")
-    genome: PathSource = option(REQUIRED, "FASTA or 2bit of the same assembly.")
+    out: OutputFile = option(REQUIRED, "The output FASTA file, compressed if its name ends in .gz.")
+    genome: PathSource = option(
+        REQUIRED, "The genome (FASTA or 2bit), of the same assembly as the annotation."
+    )
     per: Literal["gene", "transcript"] = option(
-        "gene", "With gene, each gene's most upstream start; with transcript, every start."
+        "gene",
+        "One promoter for each gene, at its most upstream TSS, or for each transcript's TSS.",
     )
 
 
 @command
 def promoters(options: PromotersOptions) -> Path:
-    """Write the sequence around each transcription start to a FASTA file."""
+    """Extract promoter sequences from a genome and its annotation, as FASTA."""
     from motifdask.design.promoters import cut_promoters
     from motifdask.formats.fasta import format_fasta
     from motifdask.formats.text import writing

@@ -45,14 +45,18 @@ class ScanOptions(SequenceOptions):
         None, "Scan only for the motif or model with this id or name. May be repeated."
     )
     strand: Strand = option(
-        "both", "With forward, only the strand that is given, or a region's own strand, is scanned."
+        "both", "forward scans only the given strand, or a region's own strand."
     )
     background: MotifSource = option(
         "uniform",
-        "uniform, the frequencies of A,C,G,T, a bundled name, or a FASTA file to count them in.",
+        "Background base frequencies: uniform, zhou, human, four numbers (A,C,G,T), or a FASTA "
+        "file to count.",
     )
     pseudocount: float = option(
-        1.0, "Added to each position's counts, shared out as the background is.", 1e-9, 1e9
+        1.0,
+        "The PWM's pseudocount at each position, split by the background frequencies.",
+        1e-9,
+        1e9,
     )
 
     def __post_init__(self) -> None:

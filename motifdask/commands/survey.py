@@ -15,12 +15,15 @@ class SurveyOptions(RunOptions):
     motifs: MotifSource = argument(
         "A motif file, a folder of them, a discover run, or a name such as jaspar:vertebrates."
     )
-    odds: tuple[float, ...] = option((200.0, 500.0, 1000.0), "Background words for each site.")
+    odds: tuple[float, ...] = option(
+        (200.0, 500.0, 1000.0), "How rare sites are: background k-mers for each site."
+    )
     tables: tuple[Literal["efficiency", "limits"], ...] = option(
         ("efficiency", "limits"), "The tables to write."
     )
     sites: tuple[int, ...] = option(
-        (), "Also write the expected excess error from this many sites, for widths up to 12."
+        (),
+        "Also write the expected excess error with this many training sites, for widths up to 12.",
     )
     sample: int | None = option(None, "Survey this many of the motifs, drawn at random.")
     min_width: int = option(1, "Leave out narrower motifs.")
@@ -28,22 +31,26 @@ class SurveyOptions(RunOptions):
     method: Literal["auto", "enumerate", "sample"] = option(
         "auto",
         "auto is exact for efficiency up to width 24 and for limits up to width 20, and samples "
-        "beyond. enumerate visits every word, up to width 16.",
+        "beyond. enumerate visits every k-mer, up to width 16.",
     )
-    draws: int = option(250_000, "Random words for each sampled figure.")
+    draws: int = option(250_000, "Random k-mers for each estimate that is sampled.")
     background: MotifSource = option(
         None,
-        "uniform, zhou, human, four frequencies, or a FASTA file. "
-        "[default: zhou for independent letters and human for the Markov chain]",
+        "The background model: uniform, zhou, human, four frequencies (A,C,G,T), or a FASTA file. "
+        "[default: zhou for independent bases and human for the Markov chain]",
     )
     pseudocount: float = option(
-        1.0, "Added to each position, shared among the bases as in the background."
+        1.0, "The PWM's pseudocount at each position, split by the background frequencies."
     )
     reference: str | None = option(
-        None, "A word, or consensus, whose score is taken as known, as in Zhou's paper."
+        None,
+        "Take this k-mer's score as known, as Zhou's paper does, in place of fitting an "
+        "intercept. With consensus, each motif's own is taken.",
     )
     offset: float = option(
-        0.0, "An error in the constant term of each rule that does not estimate it, in nats."
+        0.0,
+        "Show the cost of a wrong intercept, by adding this to the natural log odds behind "
+        "wm_excess and fe_excess_paper.",
     )
 
     def __post_init__(self) -> None:

@@ -21,19 +21,20 @@ class TissuesOptions(ContrastOptions):
     )
     scale: Literal["linear", "log2", "log2+1", "log10", "log10+1", "ln", "ln+1"] | None = option(
         None,
-        "What the values are; log2+1 means log2(x + 1). [default: linear, unless they look logged]",
+        "The scale of the expression values; log2+1 means log2(x + 1). "
+        "[default: linear, unless they look logged]",
     )
     combine: Literal["sum", "mean", "max"] | None = option(
         None, "How to merge the rows of a repeated gene."
     )
     fold_change: float = option(
-        2.0, "A gene is high in a tissue at this many times the tissue's median.", 0, 1e6
+        2.0, "A gene is high in a tissue at this many times that tissue's median gene.", 0, 1e6
     )
     max_tissues: int = option(
         3, "A specific gene is high in at least one tissue and at most this many.", 1
     )
     broad_share: float = option(
-        0.88, "A broad gene is high in this share of the tissues or more.", 0.01, 1
+        0.88, "A broadly expressed gene is high in at least this fraction of the tissues.", 0.01, 1
     )
 
     def __post_init__(self) -> None:

@@ -18,25 +18,28 @@ class TrainOptions(ClassOptions):
         "Sequences, regions with --genome, a table with labels or a signal, or a gene list.", None
     )
     negatives: SequenceSource = argument(
-        "The other class. Without it, matched regions are drawn from --genome.", None
+        "The background sequences. [default: matched regions of --genome]", None
     )
-    signal: str | None = option(None, "Learn this numeric column, in place of classes.")
+    signal: str | None = option(None, "Predict this column of measurements, in place of classes.")
     strand: Literal["auto", "both", "forward"] = option(  # type: ignore[assignment]
         "auto",
-        "With both, a sequence scores as its reverse complement does. auto is both, but for a "
-        "signal that was measured in both orientations.",
+        "With both, a sequence and its reverse complement score alike. auto is both, unless the "
+        "sequences were measured in both orientations.",
     )
     controls: Literal["real", "shuffle"] = option(
-        "real", "With shuffle, sequences without real controls are set against their shuffles."
+        "real", "shuffle allows shuffled sequences as controls, if there are no real ones."
     )
     known: MotifSource = option(
         "auto",
-        "The motifs from which the networks start; or none; or auto, for JASPAR's of the kind of "
-        "organism that the sequences come from.",
+        "The motif database that initialises the networks' filters; or none. auto picks the "
+        "JASPAR collection of the likeliest taxon.",
     )
     folds: int = option(5, "Cross-validation folds.", 3, 20)
     networks: int | None = option(
-        None, "Networks in each fold. [default: 2 for classes, 4 for a signal]", 1, 20
+        None,
+        "Neural networks to average in each fold. [default: 2 for classes, 4 for a signal]",
+        1,
+        20,
     )
 
     @property
@@ -46,7 +49,7 @@ class TrainOptions(ClassOptions):
 
 @command
 def train(options: TrainOptions, job: Job) -> str:
-    """Fit the most accurate model of classes or a measurement, and test it on held-out rows."""
+    """Train a model that predicts a class or a measurement from sequence, and cross-validate it."""
     import pyarrow as pa
 
     from motifdask.core.lazy import task

@@ -32,25 +32,29 @@ class VariantsOptions(RegionOptions):
         "A VCF; a table of chrom, pos (from 1), ref and alt; or a table of ref_sequence and "
         "alt_sequence. With --saturate, sequences or regions."
     )
-    genome: LookupSource = option(
-        None, "FASTA, 2bit or a folder of them, on which the variants or regions lie."
+    genome: LookupSource = option(None, "The reference genome: FASTA, 2bit or a folder of them.")
+    saturate: bool = option(
+        False, "Saturation mutagenesis: score every substitution in the sequences or regions."
     )
-    saturate: bool = option(False, "Score every substitution in the sequences or regions.")
     width: int | None = option(
-        None, "With --saturate, cut a window this wide around each region. [default: the run's]"
+        None, "With --saturate, resize each region to this many bp. [default: the run's]"
     )
     motifs: MotifSource = option(
-        None, "With a run, the motifs whose sites to look at; or none. [default: the run's own]"
+        None,
+        "With a run, the motifs in which to look for lost or gained sites; or none. "
+        "[default: the run's own]",
     )
     p: float | None = option(
         None,
-        "The greatest p-value of a site. [default: 0.0001; 0.001 for a train run's motifs; a "
-        "discovered motif's own threshold]",
+        "The p-value threshold of a site. "
+        "[default: 0.0001; 0.001 for a train run's motifs; a discovered motif's own threshold]",
         1e-300,
         0.01,
     )
     background: MotifSource = option(
-        "uniform", "For motifs: uniform, the frequencies of A,C,G,T, a bundled name, or a file."
+        "uniform",
+        "Background base frequencies for motifs: uniform, zhou, human, four numbers (A,C,G,T), or "
+        "a file.",
     )
 
     def __post_init__(self) -> None:
@@ -62,7 +66,7 @@ class VariantsOptions(RegionOptions):
 
 @command
 def variants(options: VariantsOptions, job: Job) -> str:
-    """Score variants with a model, and find the sites that they break or make."""
+    """Score variants with a model, and find the motif sites that they break or create."""
     from motifdask.core.lazy import spans, task
     from motifdask.core.schemas.variants import EFFECTS, MOTIF_EFFECTS, VARIANTS
     from motifdask.models.model import EitherWay

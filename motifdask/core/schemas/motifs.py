@@ -6,71 +6,74 @@ from motifdask.core.schemas.words import COMMANDS, CONTRAST
 
 _MOTIF_ID = Column("motif_id", "string", "M1, M2, ..., numbered through all contrasts.")
 _SHARES = (
-    Column("share_positive", "float64", "The share of all positives that have a site."),
-    Column("share_negative", "float64", "The share of all controls that have a site."),
+    Column("share_positive", "float64", "Fraction of all positives that have a site."),
+    Column("share_negative", "float64", "Fraction of all controls that have a site."),
 )
 _THRESHOLD = Column(
-    "threshold", "float64", "The least score of a site: log2 odds against uniform letters."
+    "threshold", "float64", "Score threshold of a site: log2 odds against a uniform background."
 )
-_LOG10_P = Column("log10_p", "float64", "log10 of p, which itself stops at 1e-300.")
+_LOG10_P = Column("log10_p", "float64", "log10 of p, not floored at 1e-300 as p is.")
 _ODDS_RATIO = Column(
-    "odds_ratio", "float64", "Of a site outside repeats, positives against controls, within strata."
+    "odds_ratio",
+    "float64",
+    "Effect size: the odds of a site outside repeats in positives over controls, adjusted "
+    "for composition.",
 )
 _CENTRAL_P = Column(
-    "central_p", "float64", "That each sequence's best site would lie as near its centre by chance."
+    "central_p", "float64", "p-value for the enrichment of sites at the sequences' centres."
 )
 _FAMILY = Column("family", "string", "The known motif's family, as in families.")
 _MATCH = (
-    Column("rank", "int32", "1 is the closest match; real matches come first."),
+    Column("rank", "int32", "1 is the closest match; accepted (real) matches come first."),
     Column("match_id", "string", "The known motif's id."),
     Column("match_name", "string", "Its name."),
     _FAMILY,
-    Column("real", "bool", "Whether the match is close and sure enough to give its name."),
-    Column("similarity", "float64", "From 0 to 1, for the same motif."),
+    Column("real", "bool", "Whether the match is similar and significant enough to give its name."),
+    Column("similarity", "float64", "Cosine similarity, from 0 to 1 (identical)."),
     Column("strand", "string", "- if its reverse complement matches, else +."),
-    Column("offset", "int32", "Its position, on that strand, under the query's first letter."),
-    Column("p", "float64", "The chance that one unrelated motif of its width matches as well."),
-    Column("match_p", "float64", "The chance that any motif of an unrelated database does."),
+    Column("offset", "int32", "Its position, on that strand, that aligns with the query's first."),
+    Column("p", "float64", "p-value of this one alignment."),
+    Column("match_p", "float64", "The p-value corrected for the size of the database."),
 )
 
 MOTIFS = TableSchema(
     "motifs",
     COMMANDS,
-    "The motifs that set the classes apart, strongest first. motifs.meme has their matrices.",
+    "The significant de novo motifs, strongest first. motifs.meme has their PWMs.",
     (
         CONTRAST,
         _MOTIF_ID,
         Column(
             "rank", "int32", "From 1 in each contrast: the positives' motifs, then the controls'."
         ),
-        Column("enriched_in", "string", "positive or negative."),
-        Column("consensus", "string", "An IUPAC letter for each position."),
-        Column("width", "int32", "Positions, 6 to 25."),
+        Column("enriched_in", "string", "The class in which it is enriched: positive or negative."),
+        Column("consensus", "string", "The IUPAC consensus."),
+        Column("width", "int32", "Width in bp, 6 to 25."),
         Column("n_sites", "int64", "Sequences of that class that have a site."),
         *_SHARES,
         _ODDS_RATIO,
         _THRESHOLD,
-        Column("p", "float64", "Of the seed that it grew from, corrected for all that were tried."),
+        Column("p", "float64", "p-value of the motif's seed, corrected for all seeds tried."),
         _LOG10_P,
         _CENTRAL_P,
-        Column("central_width", "int32", "The central window that gave it, in bases."),
-        Column("family", "string", "The family of its match."),
-        Column("match_id", "string", "The most similar known motif; null without a real match."),
+        Column("central_width", "int32", "Width in bp of the most enriched central window."),
+        Column("family", "string", "The family of the closest known motif: the name to report."),
+        Column("match_id", "string", "The closest known motif; null if none matches well."),
         Column("match_name", "string", "Its name."),
-        Column("match_p", "float64", "The chance of as close a match in an unrelated database."),
+        Column("match_p", "float64", "p-value of that match, corrected for the database's size."),
     ),
 )
 
 MOTIF_HITS = TableSchema(
     "hits",
     COMMANDS,
-    "The sites of the discovered motifs that their shares count, in both classes.",
+    "The sites of the de novo motifs in both classes, repeats included.",
     (
         *HITS.columns,
         CONTRAST,
         Column("label", "int8", "1 in a positive and 0 in a control."),
         Column(
-            "record", "int64", "The sequence's place, from 0, in the contrast's part of sequences."
+            "record", "int64", "The sequence's row, from 0, in the contrast's part of sequences."
         ),
     ),
 )
@@ -78,13 +81,15 @@ MOTIF_HITS = TableSchema(
 REPEATS = TableSchema(
     "repeats",
     COMMANDS,
-    "The commonest repeats and simple tracts, which are kept out of the motifs.",
+    "The commonest repeats, which are kept out of the motifs.",
     (
         CONTRAST,
-        Column("kind", "string", "interspersed, tandem, or tract for one that the search met."),
-        Column("name", "string", "A tandem's unit, or Alu, B1 or B2; else empty."),
-        Column("consensus", "string", "Its letters."),
-        Column("share_positive", "float64", "The share of a sample of the positives that hold it."),
+        Column("kind", "string", "interspersed, tandem, or tract (a low-complexity motif)."),
+        Column("name", "string", "A tandem repeat's unit, or Alu, B1 or B2; else empty."),
+        Column("consensus", "string", "Its consensus sequence."),
+        Column(
+            "share_positive", "float64", "Fraction of a sample of the positives that contain it."
+        ),
         Column("share_negative", "float64", "The same of the controls; NaN if it was not sought."),
     ),
 )
@@ -92,9 +97,9 @@ REPEATS = TableSchema(
 FAMILIES = TableSchema(
     "families",
     (*COMMANDS, "activity"),
-    "The known motifs in sets that sequence alone cannot tell apart.",
+    "The known motifs, clustered into families that sequence alone cannot tell apart.",
     (
-        Column("family", "string", "What a biologist would call the set."),
+        Column("family", "string", "The family's name, such as GATA or AP-1."),
         Column("motif_id", "string", "The known motif's id."),
         Column("name", "string", "Its name."),
     ),
@@ -103,7 +108,7 @@ FAMILIES = TableSchema(
 MATCHES = TableSchema(
     "matches",
     COMMANDS,
-    "The five known motifs most like each discovered motif.",
+    "The five known motifs closest to each de novo motif.",
     (CONTRAST, _MOTIF_ID, *_MATCH),
 )
 
@@ -111,13 +116,13 @@ WORD_MATCHES = TableSchema(
     "word_matches",
     COMMANDS,
     "The five known motifs that best fit each of the ten best k-mers, for k of 4 or more.",
-    (CONTRAST, Column("kmer", "string", "The word."), *_MATCH),
+    (CONTRAST, Column("kmer", "string", "The k-mer."), *_MATCH),
 )
 
 POSITIONS = TableSchema(
     "positions",
     COMMANDS,
-    "Where each tested sequence's best site of a motif lies, in 20 bins.",
+    "The positional distribution of each motif's best site in the tested sequences, in 20 bins.",
     (
         CONTRAST,
         _MOTIF_ID,
@@ -130,7 +135,7 @@ POSITIONS = TableSchema(
 MATRICES = TableSchema(
     "matrices",
     (*COMMANDS, "activity"),
-    "The letter probabilities of the discovered and the known motifs.",
+    "The position probability matrices of the de novo and the known motifs.",
     (
         Column("known", "bool", "True for a motif of --known."),
         Column("motif_id", "string", "As in motifs or known."),
@@ -148,13 +153,13 @@ KNOWN = TableSchema(
         Column("motif_id", "string", "The known motif's id."),
         Column("name", "string", "Its name."),
         _FAMILY,
-        Column("leads_family", "bool", "True for the family's strongest member."),
+        Column("leads_family", "bool", "True for the family's most significant member."),
         *_SHARES,
         _ODDS_RATIO,
         _THRESHOLD,
-        Column("p", "float64", "One-sided, within strata, over the rows that were used."),
+        Column("p", "float64", "One-sided enrichment p-value, stratified by composition."),
         _LOG10_P,
-        Column("q", "float64", "Benjamini-Hochberg false discovery rate within the contrast."),
+        Column("q", "float64", "Benjamini-Hochberg FDR within the contrast."),
         Column("q_depleted", "float64", "The same for enrichment in the controls; 1 for shuffles."),
         _CENTRAL_P,
     ),
@@ -166,12 +171,12 @@ _PAIR = (
     Column("pair", "int32", "Numbers the two motifs and their orientation, from 1 in each class."),
 )
 _GAP = Column("gap", "int32", "Bases between the two sites, without the motifs' weak flanks.")
-_COUNT = Column("count", "int64", "Unrelated sequences with the two at this gap, outside repeats.")
+_COUNT = Column("count", "int64", "Non-redundant sequences with this gap, outside repeats.")
 
 PAIRS = TableSchema(
     "pairs",
     COMMANDS,
-    "Preferred spacings among the found motifs and the leading known ones, strongest first.",
+    "Preferred spacings among the de novo and the top known motifs, strongest first.",
     (
         *_PAIR,
         Column("motif_a", "string", "The id of the motif that comes first."),
@@ -179,11 +184,11 @@ PAIRS = TableSchema(
         Column("orientation", "string", "same, convergent (b reversed) or divergent (a reversed)."),
         _GAP,
         _COUNT,
-        Column("expected", "float64", "The count that the gaps around this one predict."),
-        Column("p", "float64", "Binomial, of this gap against the 20 around it."),
-        Column("q", "float64", "False discovery rate over all pairs and gaps; at most 0.05."),
+        Column("expected", "float64", "The count expected from the neighbouring gaps."),
+        Column("p", "float64", "Binomial p-value, against the 20 neighbouring gaps."),
+        Column("q", "float64", "FDR over all pairs and gaps; at most 0.05."),
         Column("pattern", "string", "The two sites as they read, such as CAGCTG n7 AGATAA."),
-        Column("name_a", "string", "A known motif's name, or a found one's consensus."),
+        Column("name_a", "string", "A known motif's name, or a de novo one's consensus."),
         Column("name_b", "string", "The same for motif_b."),
         Column("known_a", "bool", "True if motif_a is one of --known."),
         Column("known_b", "bool", "The same for motif_b."),
@@ -200,13 +205,13 @@ GAPS = TableSchema(
 GAPPED = ArraySchema(
     "gapped",
     COMMANDS,
-    "The gapped model fitted without holding a fold out, as predict uses it.",
+    "The final gapped k-mer model, as predict uses it.",
     (
         Variable(
             "weights",
             ("contrast", "lmer"),
             "float16",
-            "The weight of each of the 4^11 words of 11 letters, in alphabetical order.",
+            "The weight of every 11-mer, in alphabetical order.",
         ),
         Variable("intercept", ("contrast",), "float64", "The constant of the score."),
     ),

@@ -8,9 +8,9 @@ _MOTIF = Column("motif_id", "string", "The motif's id, or the name of a fitted m
 SITES = TableSchema(
     "sites",
     ("compare",),
-    "The labelled words: sites first, then background. A word has a row for each occurrence.",
+    "The labelled k-mers: sites first, then background. Each occurrence has a row.",
     (
-        Column("word", "string", "The word, on the strand on which the models read it."),
+        Column("word", "string", "The k-mer, on the strand on which the models read it."),
         Column("label", "int8", "1 for a site, 0 for background."),
     ),
 )
@@ -24,10 +24,12 @@ CV = TableSchema(
         Column("n_sites", "int64", "Sites in the training set."),
         Column("replicate", "int64", "The random split, from 0."),
         Column("error", "float64", "False positives plus false negatives, over n_test."),
-        Column("false_positives", "int64", "Background words of the test set called sites."),
+        Column("false_positives", "int64", "Background k-mers of the test set called sites."),
         Column("false_negatives", "int64", "Sites of the test set that were missed."),
-        Column("n_test", "int64", "Words in the test set: all that were not trained on."),
-        Column("converged", "bool", "False if the fit found no unique optimum, as when separated."),
+        Column("n_test", "int64", "k-mers in the test set: all that were not trained on."),
+        Column(
+            "converged", "bool", "False if there is no unique optimum, as with separable classes."
+        ),
     ),
 )
 
@@ -38,9 +40,9 @@ DEPENDENCE = TableSchema(
     (
         Column("position_a", "int64", "The earlier position, from 0."),
         Column("position_b", "int64", "The later position."),
-        Column("chi2", "float64", "Pearson's statistic."),
+        Column("chi2", "float64", "Pearson's chi-square statistic."),
         Column("p", "float64", "Its p-value; by simulation if an expected count is under 5."),
-        Column("q", "float64", "Benjamini-Hochberg false discovery rate of p, over all pairs."),
+        Column("q", "float64", "Benjamini-Hochberg FDR of p, over all pairs."),
         Column("p_paper", "float64", "The chi-square distribution's p-value, whatever the counts."),
     ),
 )
@@ -48,14 +50,14 @@ DEPENDENCE = TableSchema(
 MODELS = TableSchema(
     "models",
     ("compare",),
-    "The models fitted to all the words. A word's log odds are the intercept plus its weights"
-    " and couplings.",
+    "The models fitted to all the data. A k-mer's log odds are the intercept plus its weights and "
+    "couplings.",
     (
         _MODEL,
         Column("position", "int64", "The position in the site, from 0."),
         Column("base", "string", "A, C, G or T."),
-        Column("weight", "float64", "In nats. An FE model's weights sum to 0 at each position."),
-        Column("intercept", "float64", "The model's constant, in nats."),
+        Column("weight", "float64", "Natural log odds. An FE model's sum to 0 at each position."),
+        Column("intercept", "float64", "The model's constant, in natural log odds."),
         Column("stderr", "float64", "The weight's standard error; NaN in a model with pairs."),
         Column("converged", "bool", "False if the fit found no unique optimum."),
         Column("background", "float64", "The base's frequency in the WM's background; else NaN."),
@@ -63,7 +65,7 @@ MODELS = TableSchema(
             Column(
                 f"background_to_{base.lower()}",
                 "float64",
-                f"The chance that {base} follows this base in the WM's background; else NaN.",
+                f"The probability that {base} follows this base in the WM's background; else NaN.",
             )
             for base in "ACGT"
         ),
@@ -73,15 +75,19 @@ MODELS = TableSchema(
 COUPLINGS = TableSchema(
     "couplings",
     ("compare", "affinity"),
-    "What two bases add to a site's score beyond their own weights: 16 rows for each pair of "
-    "positions that held-out data support.",
+    "Interactions: what two bases add to a site's score beyond their own weights. Each pair of "
+    "positions that held-out data support has 16 rows.",
     (
         Column("model", "string", "fe_pairs."),
         Column("position_a", "int64", "The earlier position, from 0."),
         Column("position_b", "int64", "The later position."),
         Column("base_a", "string", "The base at the earlier one."),
         Column("base_b", "string", "The base at the later one."),
-        Column("weight", "float64", "In nats. A pair's sum to 0 over either base."),
+        Column(
+            "weight",
+            "float64",
+            "In the units of the model's weights. A pair's sum to 0 over either base.",
+        ),
     ),
 )
 
@@ -92,11 +98,11 @@ HITS = TableSchema(
     (
         _MOTIF,
         Column("sequence", "string", "The record's id; for a region, its chromosome."),
-        Column("start", "int64", "From 0, on the forward strand; for a region, on the genome."),
-        Column("end", "int64", "One past the site's last letter."),
+        Column("start", "int64", "0-based, on the forward strand; for a region, on the genome."),
+        Column("end", "int64", "The end, exclusive, as in BED."),
         Column("strand", "string", "+ or -."),
         Column("score", "float64", "Log2 odds. A fitted model's score includes its intercept."),
-        Column("p", "float64", "The chance that a background word scores as much or more."),
+        Column("p", "float64", "p-value of the score, not corrected for the windows scanned."),
         Column("region", "string", "The id of the region that holds the site; else null."),
     ),
 )
@@ -123,8 +129,8 @@ SCANNED = TableSchema(
         _MOTIF,
         Column("name", "string", "The motif's name."),
         Column("width", "int64", "Its width."),
-        Column("threshold", "float64", "The least score of a hit."),
+        Column("threshold", "float64", "The score threshold of a hit."),
         Column("threshold_p", "float64", "That score's p-value; above -p if the motif is short."),
-        Column("n_hits", "int64", "Its hits; with --best, the sequences that have one."),
+        Column("n_hits", "int64", "The number of hits; with --best, of sequences with one."),
     ),
 )

@@ -16,20 +16,20 @@ VARIANTS = TableSchema(
     (
         *_KEYS,
         Column("chrom", "string", "As given; for sequences, their id."),
-        Column("pos", "int64", "Of the first base of ref, from 1."),
+        Column("pos", "int64", "The position of ref's first base, 1-based, as in VCF."),
         Column("ref", "string", "The reference allele; - if it has no bases."),
         Column("alt", "string", "The alternative allele; - if it has no bases."),
         Column("used", "bool", "Whether it was scored."),
         Column("reason", "string", "If not, why."),
-        Column("window_start", "int64", "Of the reference's bases that were scored, from 0."),
-        Column("window_end", "int64", "Past the last of them."),
+        Column("window_start", "int64", "Start of the scored window on the reference, 0-based."),
+        Column("window_end", "int64", "Its end, exclusive."),
     ),
 )
 
 EFFECTS = TableSchema(
     "effects",
     _COMMANDS,
-    "Each used variant's effect on the score of each contrast's model.",
+    "Each scored variant's effect under each contrast's model.",
     (
         CONTRAST,
         *_KEYS,
@@ -37,12 +37,15 @@ EFFECTS = TableSchema(
         Column(
             "ref_score",
             "float64",
-            "What predict gives the window; on a genome, the mean of both orientations.",
+            "The reference window's score, as from predict; on a genome, the mean of both strands.",
         ),
-        Column("alt_score", "float64", "The same with the alternative allele put in."),
-        Column("delta", "float64", "alt_score less ref_score."),
+        Column("alt_score", "float64", "The same with the alternative allele."),
+        Column("delta", "float64", "alt_score minus ref_score."),
         Column(
-            "p", "float64", "The share of like variants nearby with as large a delta, either way."
+            "p",
+            "float64",
+            "Empirical p-value: the fraction of similar random variants nearby with as large an "
+            "absolute delta.",
         ),
     ),
 )
@@ -50,18 +53,22 @@ EFFECTS = TableSchema(
 MOTIF_EFFECTS = TableSchema(
     "motif_effects",
     _COMMANDS,
-    "Each motif's best window over a variant in each allele, where either of the two is a site.",
+    "Sites that a variant changes: each motif's best match over it, if either allele has a site.",
     (
         *_KEYS,
         Column("motif_id", "string", "The motif's id."),
         Column("name", "string", "Its name; for a run's motif, that of its closest known motif."),
         Column("family", "string", "Its family."),
-        Column("start", "int64", "Of the better of the two windows, on the reference, from 0."),
-        Column("strand", "string", "Of that window: + or -."),
-        Column("ref_score", "float64", "In bits; NaN if the allele has no window of ACGT."),
+        Column("start", "int64", "Start of the better allele's match on the reference, 0-based."),
+        Column("strand", "string", "The strand of that match: + or -."),
+        Column(
+            "ref_score",
+            "float64",
+            "Log2 odds of the reference's match; NaN if it has no ACGT window.",
+        ),
         Column("alt_score", "float64", "The same for the alternative allele."),
-        Column("ref_p", "float64", "The chance that a background word scores as well."),
+        Column("ref_p", "float64", "p-value of the reference's match."),
         Column("alt_p", "float64", "The same for the alternative allele."),
-        Column("delta", "float64", "alt_score less ref_score: below 0, the site is weakened."),
+        Column("delta", "float64", "alt_score minus ref_score: negative for a weakened site."),
     ),
 )
