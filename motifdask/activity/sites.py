@@ -58,7 +58,7 @@ def fit_ramps(sample: Sequences, motifs: MotifSet, both_strands: bool, seed: int
 def strengths(block: Block, ramps: Ramps) -> NDArray[np.uint8]:
     """The strength of each sequence's best site outside repeats, of shape (sequences, motifs)."""
     from motifdask.activity._kernels import look_up
-    from motifdask.scanning._scan_kernels import REJECTED
+    from motifdask.compiled.vectors import REJECTED
 
     losses = Scanner(ramps.models, ramps.low, ramps.both_strands).least_losses(block.masked)
     best = np.array([model.weights.max(axis=1).sum() for model in ramps.models])

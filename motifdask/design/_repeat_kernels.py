@@ -3,16 +3,14 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 
-from motifdask.compiled import GOLDEN, data_pointers, inlined, intrinsic, kernel
+from motifdask.compiled import GOLDEN, inlined, kernel
+from motifdask.compiled.vectors import LETTERS_COMPARED, count_equal
 
 SEED = 12
 _DROP = 8
 _BATCH = 1024
 MARGIN = 48
-_AROUND = 32
 # Of the bases around a seed, chance matches 16 in 64, and the weakest copy 31.
 _PROMISING = 23
 
@@ -68,20 +66,6 @@ def _extend(
         best = max(best, score)
         here, there = here + step, there + their_step
     return best, reach
-
-
-@intrinsic
-def _matches(_: Any, ours: Any, here: Any, theirs: Any, there: Any) -> Any:
-    """How many of the ``_AROUND`` letters from these two places are the same."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        values = data_pointers(context, builder, signature, arguments)
-        vector = ir.VectorType(ir.IntType(8), _AROUND).as_pointer()
-        places = (builder.bitcast(builder.gep(values[n], [values[n + 1]]), vector) for n in (0, 2))
-        same = builder.icmp_unsigned("==", *(builder.load(place, align=1) for place in places))
-        return builder.ctpop(builder.bitcast(same, ir.IntType(_AROUND)))
-
-    return types.int32(ours, types.int64, theirs, types.int64), build
 
 
 @inlined
@@ -157,10 +141,10 @@ def mark_copies(
             for at in hits[:found]:
                 here, there = MARGIN + at, MARGIN + (entries[at] >> 9)
                 there += (entries[at] >> 8 & 1) * (len(both_strands) + SEED - 2 - 2 * there)
-                back = SEED + _AROUND - 1
-                alike = _matches(window, here - back, both_strands, there - back)
+                back = SEED + LETTERS_COMPARED - 1
+                alike = count_equal(window, here - back, both_strands, there - back)
                 hits[kept] = at
-                kept += alike + _matches(window, here + 1, both_strands, there + 1) >= _PROMISING
+                kept += alike + count_equal(window, here + 1, both_strands, there + 1) >= _PROMISING
             for at in hits[:kept]:
                 place, there, step = start + at, entries[at] >> 9, 1
                 own = place - starts[row] if is_member[row] else 0

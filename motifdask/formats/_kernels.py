@@ -1,12 +1,9 @@
 """Compiled loops that parse FASTA and FASTQ."""
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types
 
-from motifdask.compiled import data_pointers, inlined, intrinsic, kernel, trailing_zeros
+from motifdask.compiled import inlined, kernel
+from motifdask.compiled.bits import load_word, store_word, trailing_zeros
 from motifdask.formats.letters import AMBIGUOUS
 
 NEWLINE, RETURN, SPACE, TAB = b"\n\r \t"
@@ -14,28 +11,6 @@ HEADER, COMMENT, HASH, READ, PLUS, URACIL = b">;#@+U"
 SPECIAL = 0x80
 _ANY_SPECIAL = np.uint64(0x8080808080808080)
 _AMBIGUOUS = np.isin(np.arange(256), list(AMBIGUOUS.encode()))
-
-
-def _word_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data, index, *_ = data_pointers(context, builder, signature, arguments)
-    return builder.bitcast(builder.gep(data, [index]), ir.IntType(64).as_pointer())
-
-
-@intrinsic
-def _load8(_: Any, array: Any, index: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_word_pointer(context, builder, signature, arguments), align=1)
-
-    return types.uint64(array, types.int64), build
-
-
-@intrinsic
-def _store8(_: Any, array: Any, index: Any, value: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _word_pointer(context, builder, signature, arguments), align=1)
-        return context.get_dummy_value()
-
-    return types.void(array, types.int64, types.uint64), build
 
 
 @inlined
@@ -84,8 +59,8 @@ def squeeze(
     """
     position = written = records = header_bytes = uracils = ambiguous = last_ambiguous = lines = 0
     while True:
-        word = _load8(codes, position)
-        _store8(out, written, word)
+        word = load_word(codes, position)
+        store_word(out, written, word)
         if word & _ANY_SPECIAL == 0:
             position += 8
             written += 8

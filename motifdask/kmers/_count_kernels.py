@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from motifdask.compiled import kernel, trailing_zeros
+from motifdask.compiled import kernel
+from motifdask.compiled.bits import trailing_zeros
 
 
 @kernel

@@ -8,23 +8,19 @@ sums of its rows' vectors, made by carry-save adders, so the work grows with the
 word occurs and with nothing else.
 """
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types
 
-from motifdask.compiled import GOLDEN, data_pointers, inlined, intrinsic, kernel, mix
-
-LANES = 1024
-ROW_BYTES = LANES // 8
-"""Lane ``ROW_BYTES * j + b`` is bit ``j`` of byte ``b``."""
-
-# A sum is planes of ROW_BYTES: its ones to eights as bits, then a byte a lane for its sixteens.
-_BIT_PLANES, _PLANES = 4, 12
-_AT_ONCE = 1 << _BIT_PLANES
-_ROWS_PER_FLUSH = _AT_ONCE * 255
-_PART = 64
+from motifdask.compiled import GOLDEN, inlined, kernel, mix
+from motifdask.compiled.counters import (
+    AT_ONCE,
+    LANES,
+    PART,
+    PLANES,
+    ROW_BYTES,
+    ROWS_PER_FLUSH,
+    add_rows,
+    flush,
+)
 
 
 @kernel
@@ -73,87 +69,6 @@ def draw_labels(
                 target[byte] = packed
 
 
-_INDEX, _VECTOR = ir.IntType(64), ir.VectorType(ir.IntType(8), _PART)
-
-
-def _vector_at(builder: Any, base: Any, offset: int) -> Any:
-    vector = ir.VectorType(base.type.pointee, _VECTOR.count)
-    return builder.bitcast(builder.gep(base, [_INDEX(offset)]), vector.as_pointer())
-
-
-def _load(builder: Any, base: Any, offset: int) -> Any:
-    return builder.load(_vector_at(builder, base, offset), align=1)
-
-
-def _store(builder: Any, base: Any, offset: int, value: Any) -> None:
-    builder.store(value, _vector_at(builder, base, offset), align=1)
-
-
-def _bit(builder: Any, plane: Any, bit: int) -> Any:
-    return builder.and_(builder.lshr(plane, _VECTOR(bit)), _VECTOR(1))
-
-
-@intrinsic
-def _add_rows(_: Any, bits: Any, rows: Any, start: Any, part: Any, sums: Any) -> Any:
-    """Add label before, label now, and their product, for ``_AT_ONCE`` rows from ``start``.
-
-    It covers the ``_PART`` bytes from ``part`` of each row and plane.
-    """
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bits, rows, start, part, sums = data_pointers(context, builder, signature, arguments)
-        bits, sums, now, before = builder.gep(bits, [part]), builder.gep(sums, [part]), [], []
-        for step in range(_AT_ONCE):
-            row = builder.load(builder.gep(rows, [builder.add(start, _INDEX(step))]))
-            source = builder.gep(bits, [builder.mul(builder.sext(row, _INDEX), _INDEX(ROW_BYTES))])
-            now.append(_load(builder, source, 0))
-            before.append(_load(builder, source, -ROW_BYTES))
-        for counter, terms in enumerate((before, now, list(map(builder.and_, now, before)))):
-            offsets = [(counter * _PLANES + plane) * ROW_BYTES for plane in range(_PLANES)]
-            for offset in offsets[:_BIT_PLANES]:
-                plane, carries = _load(builder, sums, offset), []
-                for a, b in zip(terms[::2], terms[1::2], strict=True):
-                    odd = builder.xor(a, b)
-                    carries.append(builder.or_(builder.and_(a, b), builder.and_(odd, plane)))
-                    plane = builder.xor(odd, plane)
-                _store(builder, sums, offset, plane)
-                terms = carries
-            for bit, offset in enumerate(offsets[_BIT_PLANES:]):
-                high = builder.add(_load(builder, sums, offset), _bit(builder, terms[0], bit))
-                _store(builder, sums, offset, high)
-        return context.get_dummy_value()
-
-    return types.void(bits, rows, types.int64, types.int64, sums), build
-
-
-@intrinsic
-def _flush(_: Any, sums: Any, counter: Any, part: Any, counts: Any) -> Any:
-    """Move a part of one sum's planes into the lanes of ``counts[counter]``, and clear them."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        sums, counter, part, counts = data_pointers(context, builder, signature, arguments)
-        sums, counts = (
-            builder.gep(base, [builder.add(part, builder.mul(counter, _INDEX(stride)))])
-            for base, stride in ((sums, _PLANES * ROW_BYTES), (counts, LANES))
-        )
-        wide = ir.VectorType(counts.type.pointee, _VECTOR.count)
-        planes = [_load(builder, sums, plane * ROW_BYTES) for plane in range(_PLANES)]
-        for bit, high in enumerate(planes[_BIT_PLANES:]):
-            low = _VECTOR(0)
-            for plane in reversed(planes[:_BIT_PLANES]):
-                low = builder.or_(builder.add(low, low), _bit(builder, plane, bit))
-            total = builder.add(
-                builder.zext(low, wide), builder.shl(builder.zext(high, wide), wide(_BIT_PLANES))
-            )
-            offset = bit * ROW_BYTES
-            _store(builder, counts, offset, builder.add(_load(builder, counts, offset), total))
-        for plane in range(_PLANES):
-            _store(builder, sums, plane * ROW_BYTES, _VECTOR(0))
-        return context.get_dummy_value()
-
-    return types.void(sums, types.int64, types.int64, counts), build
-
-
 @inlined
 def _list_pairs(
     rows: np.ndarray,
@@ -182,7 +97,7 @@ def _list_pairs(
 
 @inlined
 def _whole(n_rows: int) -> int:
-    return (n_rows + _AT_ONCE - 1) & -_AT_ONCE
+    return (n_rows + AT_ONCE - 1) & -AT_ONCE
 
 
 @inlined
@@ -232,10 +147,10 @@ def permuted_tables(
     tables: np.ndarray,
 ) -> None:
     n_rows, n_classes = len(bits), n_levels * n_levels
-    sums = np.zeros(3 * _PLANES * ROW_BYTES, np.uint8)
+    sums = np.zeros(3 * PLANES * ROW_BYTES, np.uint8)
     sizes, ends = np.empty(n_classes, np.int64), np.empty(n_classes, np.int64)
     pairs = np.empty((min(n_rows, tile_rows) + 2, 2), np.int32)
-    by_class = np.empty(len(pairs) + _AT_ONCE * n_classes, np.int32)
+    by_class = np.empty(len(pairs) + AT_ONCE * n_classes, np.int32)
     seen = np.zeros((len(tables), n_classes), np.int64)
     # Two blank rows, for padding, and then an aligned copy of the tile and of the row before it.
     near = np.zeros((len(pairs) + 1, ROW_BYTES), np.uint8)
@@ -269,13 +184,13 @@ def permuted_tables(
                     for lane in range(LANES, 4 * LANES):
                         cells[lane] = 0
                 last, counts = _whole(ends[pair]), cells[LANES:]
-                for first in range(ends[pair] - sizes[pair], last, _ROWS_PER_FLUSH):
-                    for start in range(first, min(first + _ROWS_PER_FLUSH, last), _AT_ONCE):
-                        for part in range(0, ROW_BYTES, _PART):
-                            _add_rows(near, by_class, start, part, sums)
+                for first in range(ends[pair] - sizes[pair], last, ROWS_PER_FLUSH):
+                    for start in range(first, min(first + ROWS_PER_FLUSH, last), AT_ONCE):
+                        for part in range(0, ROW_BYTES, PART):
+                            add_rows(near, by_class, start, part, sums)
                     for counter in range(3):
-                        for part in range(0, ROW_BYTES, _PART):
-                            _flush(sums, counter, part, counts)
+                        for part in range(0, ROW_BYTES, PART):
+                            flush(sums, counter, part, counts)
                 size = seen[word, pair] = seen[word, pair] + sizes[pair]
                 if high == n_rows:
                     for lane in range(LANES):

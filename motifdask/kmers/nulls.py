@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from motifdask.kmers._table_kernels import LANES, ROW_BYTES, draw_labels, permuted_tables
+from motifdask.compiled.counters import LANES, ROW_BYTES
+from motifdask.kmers._table_kernels import draw_labels, permuted_tables
 from motifdask.kmers.information import Tables, column_arrays, first_levels
 from motifdask.kmers.levels import TILE_ROWS, tiles
 

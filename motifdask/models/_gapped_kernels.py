@@ -1,18 +1,12 @@
 """Compiled loops of the gapped k-mer kernel. Tables have one entry for each of the 4^l l-mers."""
 
-from typing import Any
-
 import numpy as np
 
-from motifdask.compiled import inlined, intrinsic, kernel
+from motifdask.compiled import inlined, kernel
+from motifdask.compiled.bits import count_bits
 
 MARGIN = 64
 _ONE = np.uint64(1)
-
-
-@intrinsic
-def _popcount(_context: Any, value: Any) -> Any:
-    return value(value), lambda _c, builder, _s, arguments: builder.ctpop(arguments[0])
 
 
 @kernel
@@ -172,11 +166,11 @@ def _block_similarity(
         below = (_ONE << np.uint64(min(max(limit - j + 1 >> 1, 0), 63))) - _ONE
         counted = whole & planes[2, at] & below
         few = counted & ~(c4 | d4)
-        at_0 += _popcount(few & ~(ones | twos))
-        at_1 += _popcount(few & ones & ~twos)
-        at_2 += _popcount(few & twos & ~ones)
-        at_3 += _popcount(few & twos & ones)
-        at_4 += _popcount(counted & (c4 ^ d4) & ~(ones | twos))
+        at_0 += count_bits(few & ~(ones | twos))
+        at_1 += count_bits(few & ones & ~twos)
+        at_2 += count_bits(few & twos & ~ones)
+        at_3 += count_bits(few & twos & ones)
+        at_4 += count_bits(counted & (c4 ^ d4) & ~(ones | twos))
     near = shared[0] * np.int64(at_0) + shared[1] * np.int64(at_1) + shared[2] * np.int64(at_2)
     return near + shared[3] * np.int64(at_3) + shared[4] * np.int64(at_4)
 
@@ -209,7 +203,7 @@ def self_similarities(
         for start in range(0, windows, step):
             at, limit = MARGIN + start, windows - 1 - start
             block = forward[0, at], forward[1, at], forward[2, at] & np.uint64((1 << step) - 1)
-            total += shared[0] * np.int64(_popcount(block[2]))
+            total += shared[0] * np.int64(count_bits(block[2]))
             total += 2 * _block_similarity(
                 block, forward, start + 1, windows, 1 << 40, length, shared
             )
@@ -219,5 +213,5 @@ def self_similarities(
         for start in range(windows if len(planes) == 2 else 0):
             here, there = np.uint64(MARGIN + start), np.uint64(MARGIN + windows - 1 - start)
             differ = forward[0, here] ^ reverse[0, there] | forward[1, here] ^ reverse[1, there]
-            total += shared[_popcount(differ & letters)] * np.int64(forward[2, here] & _ONE)
+            total += shared[count_bits(differ & letters)] * np.int64(forward[2, here] & _ONE)
         out[row] = total

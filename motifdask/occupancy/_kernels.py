@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifdask.arraytypes import Floats
-from motifdask.compiled import LANES, add_lanes, copy_lanes, kernel, multiply_lanes
+from motifdask.compiled import kernel
+from motifdask.compiled.vectors import LANES, add_lanes, copy_lanes, multiply_lanes
 from motifdask.core.alphabet import OTHER, Codes
 
 Singles = NDArray[np.float32]

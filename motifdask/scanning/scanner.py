@@ -108,7 +108,7 @@ class Scanner:
         A loss is 0 for the best possible word, 254 at the model's threshold, and 255 below that.
         Every three columns add an error of half a step at most.
         """
-        from motifdask.scanning._scan_kernels import REJECTED
+        from motifdask.compiled.vectors import REJECTED
 
         return self._best(sequences, self._byte_tables(0.5), np.uint8(REJECTED), np.minimum)
 
@@ -118,7 +118,8 @@ class Scanner:
         Each variant has its sequences, and the start and the stop of each one's span. No site is
         missed, but some candidates fall just short, or lie just beside the span.
         """
-        from motifdask.scanning._scan_kernels import BYTE_LANES, REJECTED, best_in_lanes
+        from motifdask.compiled.vectors import BYTE_LANES, REJECTED
+        from motifdask.scanning._scan_kernels import best_in_lanes
 
         spans = [
             (self._separate(sequences), starts, stops) for sequences, starts, stops in variants
@@ -221,9 +222,10 @@ class Scanner:
         return counts
 
     def _sites_between(self, letters: Separated, start: int, stop: int) -> Iterator[Sites]:
+        from motifdask.compiled.vectors import BYTE_LANES
         from motifdask.scanning import _scan_kernels as kernels
 
-        found, width = np.empty(_CANDIDATES_AT_ONCE, np.int64), kernels.BYTE_LANES
+        found, width = np.empty(_CANDIDATES_AT_ONCE, np.int64), BYTE_LANES
         for group, table in self._penalties:
             (members, columns), words, first = group, group.words(letters), start
             score = kernels.score_windows_with_pairs if group.has_pairs else kernels.score_windows
@@ -242,7 +244,7 @@ class Scanner:
 
     @cached_property
     def _score_tables(self) -> list[tuple[_Group, NDArray[np.float32]]]:
-        from motifdask.scanning._scan_kernels import FLOAT_LANES
+        from motifdask.compiled.vectors import FLOAT_LANES
 
         groups = self._groups(FLOAT_LANES)
         return [(g, _triplet_table(g.columns, FLOAT_LANES, 0).astype(np.float32)) for g in groups]
@@ -256,7 +258,7 @@ class Scanner:
         return list(self._byte_tables(0))
 
     def _byte_tables(self, rounding: float) -> Iterator[tuple[_Group, NDArray[np.uint8]]]:
-        from motifdask.scanning._scan_kernels import BYTE_LANES, REJECTED
+        from motifdask.compiled.vectors import BYTE_LANES, REJECTED
 
         for group in self._groups(BYTE_LANES):
             best, losses = self._losses(group)

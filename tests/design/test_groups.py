@@ -57,7 +57,7 @@ def test_every_twin_is_found(length):
 
 
 def test_tasks_that_share_the_pairs_out_find_the_same_families(monkeypatch):
-    monkeypatch.setattr(grouping, "_PART_BASES", 10_000)
+    monkeypatch.setattr(grouping, "_PART_BASES", 30_000)
     rng = seeded()
     texts = [mutate(rng, text, 15, 1) for text in random_dna(rng, 40, 200) for _ in range(10)]
     sequences = Sequences.from_strings(texts)

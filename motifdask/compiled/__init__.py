@@ -1,4 +1,4 @@
-"""The one way in which loops are compiled, and the primitives that several of them share."""
+"""The one way in which loops are compiled. All hand-written LLVM is in this package's modules."""
 
 import hashlib
 import pickle
@@ -10,18 +10,13 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from llvmlite import ir
-from numba import extending, types
-from numba.core import caching, cgutils, serialize
+from numba.core import caching, serialize
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-_OWN_SOURCE = Path(__file__).read_bytes()  # Kernels contain the helpers below.
-LANES = 16
-
-# An intrinsic is called without its first argument, which numba's own annotations do not say.
-intrinsic: Any = extending.intrinsic
+# Kernels contain the code of this package.
+_OWN_SOURCE = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
 
 
 class _Entries:
@@ -70,8 +65,8 @@ class _Cache(caching.FunctionCache):
 def kernel(function: Function, **options: Any) -> Function:
     """Compile a loop that releases the GIL and is cached on disk.
 
-    The cache notices changes to the function's own file and to this one only, so a kernel calls
-    no kernel from any other.
+    The cache notices changes to the function's own file and to this package only, so a kernel
+    calls no kernel from any other.
     """
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     with suppress(RuntimeError):  # No writable cache folder: compile in every process instead.
@@ -84,55 +79,9 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(nogil=True, error_model="numpy", forceinline=True)(function))
 
 
-def data_pointers(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
-    """Inside an intrinsic: each array argument's data, and other arguments as they are."""
-    return [
-        context.make_array(kind)(context, builder, value).data
-        if isinstance(kind, types.Array)
-        else value
-        for kind, value in zip(signature.args, arguments, strict=True)
-    ]
-
-
-@intrinsic
-def trailing_zeros(_: Any, bits: Any) -> Any:
-    """The place of the lowest set bit of a 64-bit integer that is not 0."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], cgutils.true_bit)
-
-    return types.int64(bits), build
-
-
 @inlined
 def mix(value: np.uint64) -> np.uint64:
     """SplitMix64's output function. A stream of it steps its input by ``GOLDEN``."""
     value = (value ^ value >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     value = (value ^ value >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     return value ^ value >> np.uint64(31)
-
-
-def _in_place(operation: Callable[[Any, Any, Any], Any]) -> Any:
-    """An intrinsic ``(target, i, source, j)`` that combines ``LANES`` float32 of two C arrays.
-
-    ``i`` and ``j`` are flat indices. LLVM does not vectorise loops as short as these by itself.
-    """
-
-    def combine(_: Any, target: Any, i: Any, source: Any, j: Any) -> Any:
-        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            values = data_pointers(context, builder, signature, arguments)
-            vector = ir.VectorType(ir.FloatType(), LANES)
-            to, of = (
-                builder.bitcast(builder.gep(values[k], [values[k + 1]]), vector.as_pointer())
-                for k in (0, 2)
-            )
-            both = builder.load(to, align=4), builder.load(of, align=4)
-            builder.store(operation(builder, *both), to, align=4)
-
-        return types.void(target, types.int64, source, types.int64), build
-
-    return intrinsic(combine)
-
-
-add_lanes, multiply_lanes = _in_place(ir.IRBuilder.fadd), _in_place(ir.IRBuilder.fmul)
-copy_lanes = _in_place(lambda _, old, new: new)
