@@ -34,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for variable in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, "1")
     # Searching the libraries' objects for cycles, as they load and at exit, takes a second.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     try:
         result = build_app(next((one for one in arguments if one[:1] != "-"), ""))(arguments)

@@ -30,7 +30,7 @@ from motifdask.motifs.known import is_automatic, known_rows, read_known, tally_k
 from motifdask.motifs.naming import motif_tables, word_match_rows
 from motifdask.motifs.pairs import pair_rows
 from motifdask.motifs.tallies import cells_of
-from motifdask.motifs.taxa import choose_known
+from motifdask.motifs.taxa import certain_known, choose_known
 from motifdask.runs.values import fingerprint
 from motifdask.words.association import WordTests
 from motifdask.words.features import Features
@@ -100,15 +100,17 @@ def compare_classes(
         fits = classifiers.fit_gapped_models(table, first["norms"])
         independent |= zip((motif_schemas.GAPPED, "gapped-scores"), fits, strict=True)
     searches = finding.search_contrasts(table, options.max_motifs, options.de_novo)
+    reference = table.reference.compute()
+    known = certain_known(reference) if known is None else known
     second = _store(
         job,
         (("known", *_NO_WORDS), {"searches": searches}),
+        (_NO_WORDS, {} if known is None else _known_sites(table, known)),
         (_NO_MOTIFS + _NO_WORDS, independent),
         (_NO_MOTIFS, {word_schemas.NULL: null, "observed": observed}),
     )
 
     found = finding.numbered([one.compute() for one in second["searches"]])
-    known = choose_known(table.reference.compute(), found.motifs) if known is None else known
     by_words: dict[Any, Any] = {
         word_schemas.KMERS: tests.rows(table, second[word_schemas.NULL], second["observed"])
     }
@@ -119,15 +121,21 @@ def compare_classes(
         "sites": finding.tally_found(table, found),
         motif_schemas.MOTIF_HITS: finding.hit_rows(table, found),
     }
-    scans = dict(zip(("thresholds", "known-sites"), tally_known(table, known), strict=True))
+    late = _known_sites(table, choose_known(reference, found.motifs)) if known is None else {}
     third = _store(
         job,
         (_NO_MOTIFS, by_words),
         (("known", *_NO_WORDS), sites),
-        (_NO_WORDS, scans | {"known-families": task(with_families, known)}),
+        (_NO_WORDS, late),
     )
     _finish_motifs(job, table, found, second | third)
     _finish_models(job, table, second | third, classifies)
+
+
+def _known_sites(table: RowTable, known: MotifSet) -> dict[Any, Any]:
+    thresholds, sites = tally_known(table, known)
+    families = task(with_families, known)
+    return {"thresholds": thresholds, "known-sites": sites, "known-families": families}
 
 
 def _store(job: Job, *groups: tuple[tuple[str, ...], dict[Any, Any]]) -> dict[Any, Any]:

@@ -62,9 +62,25 @@ def task(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Delayed:
     >>> task(sum, [task(len, "ACGT"), Handle(lambda: 3)]).compute()
     7
     """
-    name = _name(function)
+    return _task(_name(function), function, args, kwargs)
+
+
+def _task(name: str, function: Callable[..., Any], args: Any, kwargs: Any) -> Delayed:
     call, needs = _bind(function, args, kwargs)
     return delayed(call, name=name, traverse=False)(*needs, dask_key_name=f"{name}-0")
+
+
+def long_task(function: Callable[..., Any], /, *args: Any) -> Delayed:
+    """A ``task`` that outlasts its neighbours, and so is started first by a run's local workers.
+
+    What it shares with other tasks stays in memory until they have run too.
+    """
+    return _task(f"long-{_name(function)}", function, args, {})
+
+
+def is_long(key: Any) -> bool:
+    """Whether a key in a graph is that of a ``long_task``."""
+    return isinstance(key, str) and key.startswith("long-")
 
 
 def reduced(combine: Callable[[list[Any]], Any], parts: list[Any]) -> Delayed:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from motifdask.arraytypes import Floats
 from motifdask.core.alphabet import BASES
 from motifdask.core.background import UNIFORM
-from motifdask.core.lazy import task
+from motifdask.core.lazy import long_task, task
 from motifdask.core.motif import Motif
 from motifdask.core.motif_set import MotifSet
 from motifdask.core.places import Places
@@ -117,11 +117,11 @@ def examples_of(table: RowTable) -> list[Delayed]:
 
 def search_contrasts(table: RowTable, max_motifs: int, de_novo: bool = False) -> list[Delayed]:
     """A task for each class whose motifs are sought. In one, each depends on those before it."""
-    searches = []
+    searches, table = [], replace(table)  # With blocks of its own, no other task keeps those alive.
     for contrast, examples in zip(table.contrasts, examples_of(table), strict=True):
         for label in (1, 0) if contrast.controls == "given" else (1,):
             settings = max_motifs, de_novo, table.seed
-            searches.append(task(_search, contrast.name, examples, label, *settings))
+            searches.append(long_task(_search, contrast.name, examples, label, *settings))
     return searches
 
 

@@ -42,6 +42,11 @@ def choose_known(sequences: Sequences, found: Iterable[Motif] = ()) -> MotifSet:
     return read_motifs(f"jaspar:{taxon}")
 
 
+def certain_known(sequences: Sequences) -> MotifSet | None:
+    """What ``choose_known`` gives, if no motif that is yet to be found could change it."""
+    return choose_known(sequences) if len(possible_taxa(sequences)) == 1 else None
+
+
 def possible_taxa(sequences: Sequences) -> list[str]:
     """The taxa whose genomes the sequences resemble, the nearest first; at least one.
 

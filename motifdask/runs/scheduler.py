@@ -19,7 +19,7 @@ from dask.delayed import Delayed
 from dask.system import CPU_COUNT
 
 from motifdask.core.blas import one_blas_thread
-from motifdask.core.lazy import once, task
+from motifdask.core.lazy import is_long, once, task
 from motifdask.core.workers import Stamp, Workers
 from motifdask.errors import ClusterError, Stopped, check_range
 from motifdask.runs.folder import Folder
@@ -78,16 +78,25 @@ class LocalScheduler:
     def _compute(self, tasks: Sequence[Delayed], on_done: Callable[[], None]) -> list[Any]:
         keys = {task.key for task in tasks}
 
-        def before_task(*_: Any) -> None:
+        urgent: set[Any] = set()
+
+        def at_start(_: Any, state: dict[str, Any]) -> None:
+            urgent.update(_needed_by_long_tasks(state["dependencies"]) - state["cache"].keys())
+            state["ready"].sort(key=urgent.__contains__)  # Dask takes from the end.
+
+        def before_task(key: Any, *_: Any) -> None:
+            urgent.discard(key)
             if self.stopping.is_set():
                 raise Stopped
 
-        def after_task(key: Any, *_: Any) -> None:
+        def after_task(key: Any, _: Any, __: Any, state: dict[str, Any], ___: Any) -> None:
+            if urgent:
+                state["ready"].sort(key=urgent.__contains__)
             if key in keys:
                 on_done()
 
         # Passed by hand, callbacks do not leak between runs that share this process.
-        callbacks = [*Callback.active, (None, None, before_task, after_task, None)]
+        callbacks = [*Callback.active, (None, at_start, before_task, after_task, None)]
         pool = {"pool": self.pool, "chunksize": 1} if self.pool else {}
         # Given a name instead, dask would import distributed to look for a client.
         get = import_module(f"dask.{_MODULES[self.kind]}").get if self.pool else dask.get
@@ -100,6 +109,15 @@ class LocalScheduler:
                 "A worker process died, perhaps for lack of memory. Finished chunks are kept: "
                 "repeat the command, with fewer --workers if it happens again."
             ) from None
+
+
+def _needed_by_long_tasks(dependencies: dict[Any, set[Any]]) -> set[Any]:
+    needed: set[Any] = set()
+    fresh = set(filter(is_long, dependencies))
+    while fresh:
+        needed |= fresh
+        fresh = {need for key in fresh for need in dependencies.get(key, ())} - needed
+    return needed
 
 
 def _start_process(parent: int) -> None:
