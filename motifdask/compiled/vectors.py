@@ -3,12 +3,13 @@
 An array's vectors are numbered in its flat order.
 """
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import models, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from motifdask.compiled.building import I32, I64, address, call, instruction, same
 
@@ -108,6 +109,39 @@ choose_cells = instruction(_Vector(_CELLS), _choose)
 """``(bits, x, y)``: x where a cell's bit is set, and else y."""
 from_next_cell, from_previous_cell = _shifted(1), _shifted(-1)
 """The cell that has no such neighbour is ``DEAD``."""
+
+
+# Bit slicing: a lane of one bit for each sequence, held as uint64. It has the operators & | ^ ~.
+
+SLICED = 256
+_SLICE = _Vector(ir.VectorType(I64, SLICED // 64))
+
+
+def _slice(builder: Any, data: Any, number: Any) -> Any:
+    return builder.gep(builder.bitcast(data, _SLICE.vector.as_pointer()), [number])
+
+
+def _define(symbol: Any, build: Any, arity: int) -> None:
+    typers = (lambda a: a if a == _SLICE else None), (lambda a, b: a if a == b == _SLICE else None)
+    type_callable(symbol)(lambda _: typers[arity - 1])
+    lower_builtin(symbol, *[_SLICE] * arity)(lambda _, builder, __, values: build(builder, *values))
+
+
+_define(operator.and_, ir.IRBuilder.and_, 2)
+_define(operator.or_, ir.IRBuilder.or_, 2)
+_define(operator.xor, ir.IRBuilder.xor, 2)
+_define(operator.invert, ir.IRBuilder.not_, 1)
+
+load_slice = instruction(_SLICE, lambda b, data, number: b.load(_slice(b, data, number), align=8))
+store_slice = instruction(
+    types.void, lambda b, data, number, bits: b.store(bits, _slice(b, data, number), align=8)
+)
+any_lane = instruction(
+    types.boolean,
+    lambda b, bits: b.icmp_unsigned(
+        "!=", call(b, "llvm.vector.reduce.or.v4i64", I64, bits), I64(0)
+    ),
+)
 
 
 # Two stretches of arrays: ``(first, flat index, second, flat index)``.

@@ -1,12 +1,16 @@
 """Compiled loops of the gapped k-mer kernel. Tables have one entry for each of the 4^l l-mers."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from motifdask.compiled import inlined, kernel
-from motifdask.compiled.bits import count_bits
+from motifdask.compiled.bits import trailing_zeros
+from motifdask.compiled.vectors import SLICED, any_lane, load_slice, store_slice
 
-MARGIN = 64
-_ONE = np.uint64(1)
+_ONE, _LOW_BITS, _OVERFLOW = np.uint64(1), np.uint64(0x0101010101010101), np.int64(64)
+_WORDS = SLICED // 64
 
 
 @kernel
@@ -49,6 +53,22 @@ def gather(lmers: np.ndarray, bounds: np.ndarray, table: np.ndarray, out: np.nda
         total = 0.0
         for index in range(len(own)):
             total += table[own[index]]
+        out[row] = total
+
+
+@kernel
+def sum_weights(
+    codes: np.ndarray, offsets: np.ndarray, length: int, table: np.ndarray, out: np.ndarray
+) -> None:
+    """``gather`` of the forward l-mers, without listing them."""
+    mask = np.uint64(4**length - 1)
+    for row in range(len(out)):
+        word, run, total = np.uint64(0), 0, 0.0
+        for code in codes[offsets[row] : offsets[row + 1]]:
+            run = run + 1 if code < 4 else 0
+            word = (word << np.uint64(2) | np.uint64(code & 3)) & mask
+            if run >= length:
+                total += table[word]
         out[row] = total
 
 
@@ -106,112 +126,119 @@ def convolve(table: np.ndarray, orders: np.ndarray, gains: np.ndarray, spare: np
     _transform_leading(table, block)
 
 
-@inlined
-def _fill_planes(codes: np.ndarray, length: int, mirrored: bool, planes: np.ndarray) -> None:
-    """Bit t of ``planes[:, MARGIN + j]`` is of base j + t.
-
-    The planes are a base's high bit, its low bit, and whether a window of ACGT starts at it.
-    """
-    size, run = len(codes), 0
-    high = low = whole = np.uint64(0)
-    for place in range(size - 1, -MARGIN - 1, -1):
-        code = 4 if place < 0 else codes[np.uint64(size - 1 - place if mirrored else place)]
-        run = run + 1 if code < 4 else 0
-        base, at = np.uint64(code ^ 3 * mirrored), np.uint64(MARGIN + place)
-        planes[0, at] = high = high << _ONE | base >> _ONE & _ONE
-        planes[1, at] = low = low << _ONE | base & _ONE
-        planes[2, at] = whole = whole << _ONE | np.uint64(run >= length)
-    planes[2, MARGIN + size : 2 * MARGIN + size] = 0
-
-
-@inlined
-def _add_three(a: np.uint64, b: np.uint64, c: np.uint64) -> tuple[np.uint64, np.uint64]:
-    """64 sums of three bits each: their ones, and their twos."""
-    return a ^ b ^ c, a & b | c & (a ^ b)
-
-
-@inlined
-def _add_triples(bits: np.uint64, third: np.uint64) -> tuple[np.uint64, np.uint64]:
-    return _add_three(bits, bits >> np.uint64(3), bits >> np.uint64(6) & third)
-
-
 @kernel
-def _block_similarity(
-    block: tuple[np.uint64, np.uint64, np.uint64],
-    planes: np.ndarray,
-    first: int,
-    stop: int,
-    limit: int,
-    length: int,
-    shared: np.ndarray,
-) -> int:
-    """Sum the kernel of the block's window t and the planes' window j + t, where j + 2t < limit.
+def slice_sequences(
+    codes: np.ndarray, offsets: np.ndarray, rows: np.ndarray, length: int, letters: np.ndarray,
+    planes: np.ndarray, windows: np.ndarray,
+) -> None:  # fmt: skip
+    """Give each of some sequences a lane of ``planes``, and count their ``windows`` of ACGT.
 
-    j runs from ``first`` to ``stop``. A word holds one bit of the mismatches of all those windows,
-    which are added up as two or three triples of bases, and the one or two that remain.
+    ``planes`` is bytes, of shape (places, 3, SLICED / 8): the bases' low bits, their high bits,
+    and whether such a window ends there. ``letters``, of shape (places, 8, SLICED / 8), is zeroed.
     """
-    high, low, whole = block
-    every, rest = ~np.uint64(0), np.uint64(length - length % 3)
-    third = every if length >= 9 else np.uint64(0)
-    one_more = every if length % 3 >= 1 else np.uint64(0)
-    two_more = every if length % 3 == 2 else np.uint64(0)
-    at_0 = at_1 = at_2 = at_3 = at_4 = np.uint64(0)
-    for j in range(first, first + (stop - first + 15 & -16)):  # Whole vectors.
-        at = np.uint64(MARGIN + j)
-        differ = high ^ planes[0, at] | low ^ planes[1, at]
-        a1, a2 = _add_three(differ, differ >> _ONE, differ >> np.uint64(2))
-        (b1, b2), (c2, c4) = _add_triples(a1, third), _add_triples(a2, third)
-        ones, d2 = _add_three(b1, differ >> rest & one_more, differ >> rest + _ONE & two_more)
-        twos, d4 = _add_three(b2, c2, d2)
-        below = (_ONE << np.uint64(min(max(limit - j + 1 >> 1, 0), 63))) - _ONE
-        counted = whole & planes[2, at] & below
-        few = counted & ~(c4 | d4)
-        at_0 += count_bits(few & ~(ones | twos))
-        at_1 += count_bits(few & ones & ~twos)
-        at_2 += count_bits(few & twos & ~ones)
-        at_3 += count_bits(few & twos & ones)
-        at_4 += count_bits(counted & (c4 ^ d4) & ~(ones | twos))
-    near = shared[0] * np.int64(at_0) + shared[1] * np.int64(at_1) + shared[2] * np.int64(at_2)
-    return near + shared[3] * np.int64(at_3) + shared[4] * np.int64(at_4)
+    for lane in range(len(rows)):
+        own, run, count = codes[offsets[rows[lane]] : offsets[rows[lane] + 1]], 0, 0
+        bit, byte = np.uint64(lane & 7), np.uint64(lane >> 3)
+        for place in range(len(own)):
+            run = run + 1 if own[place] < 4 else 0
+            letters[place, bit, byte] = own[place] & 3 | (run >= length) << 2
+            count += run >= length
+        windows[lane] = count
+    source, target = letters.view(np.uint64), planes.view(np.uint64)
+    for place in range(len(planes)):
+        for plane in range(3):
+            for word in range(_WORDS):
+                bits = np.uint64(0)
+                for shift in range(8):
+                    eight = source[place, shift, word] >> np.uint64(plane) & _LOW_BITS
+                    bits |= eight << np.uint64(shift)
+                target[place, plane, word] = bits
 
 
-@kernel
-def self_similarities(
-    codes: np.ndarray,
-    offsets: np.ndarray,
-    length: int,
-    shared: np.ndarray,
-    planes: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """Compare each sequence's l-mers pair by pair, unless it is too long for ``planes``.
+@inlined
+def _differ(planes: np.ndarray, i: int, j: int) -> Any:
+    low = load_slice(planes, 3 * i) ^ load_slice(planes, 3 * j)
+    return low | load_slice(planes, 3 * i + 1) ^ load_slice(planes, 3 * j + 1)
 
-    ``planes`` has shape (strands, 3, bases + 2 * MARGIN), and ``shared[m]`` is the kernel at m
-    mismatches, 0 past 4. Every pair stands for its mirror image too, but for a window against
-    itself or its own reverse complement.
+
+@inlined
+def _stepped(count: Any, change: Any, down: Any) -> Any:
+    """A count of four bits, one up in the lanes that ``change``, or one down if also ``down``."""
+    twos = change & (count[0] ^ down)
+    fours = twos & (count[1] ^ down)
+    return (
+        count[0] ^ change,
+        count[1] ^ twos,
+        count[2] ^ fours,
+        count[3] ^ fours & (count[2] ^ down),
+    )
+
+
+@inlined
+def _added(total: Any, carry: Any) -> tuple[Any, Any]:
+    """A sum of three bits with one more in some lanes, and the lanes in which it overflows."""
+    twos = total[0] & carry
+    fours = total[1] & twos
+    eights = total[2] & fours
+    return (total[0] ^ carry, total[1] ^ twos, total[2] ^ fours), eights
+
+
+@inlined
+def _pay_rare(rare: np.ndarray, words: np.ndarray, shared: np.ndarray, totals: np.ndarray) -> None:
+    """An entry of ``rare`` is five slices: the lanes owed, those that overflowed, and a count."""
+    found = 0
+    for at in range(len(words)):  # Listed first, the words that have a lane cost no branch each.
+        words[found] = word = 5 * _WORDS * (at // _WORDS) + at % _WORDS
+        found += rare[np.uint64(word)] != 0
+    for word in words[:found]:
+        bits = rare[np.uint64(word)]
+        while bits:
+            lane, kind = np.uint64(trailing_zeros(bits)), np.uint64(0)
+            for bit in range(4):
+                kind |= (rare[np.uint64(word + _WORDS * (1 + bit))] >> lane & _ONE) << np.uint64(
+                    bit
+                )
+            worth = _OVERFLOW if kind & _ONE else shared[kind >> _ONE]
+            totals[np.uint64(64 * (word % _WORDS)) + lane] += worth
+            bits &= bits - _ONE
+
+
+@partial(kernel, _nrt=False)
+def sum_diagonals(
+    planes: np.ndarray, diagonals: np.ndarray, length: int, shared: np.ndarray, rare: np.ndarray,
+    words: np.ndarray, totals: np.ndarray,
+) -> None:  # fmt: skip
+    """Add to each lane's total the kernel of many pairs of its windows.
+
+    A diagonal (i, j, n) pairs the n windows from place i on with those from j on, and ``shared[m]``
+    is the kernel at m mismatches, 0 past 4. Nearly all pairs that count are worth 1 or 8, and are
+    summed in all lanes at once. The others, and what overflows, are paid out lane by lane.
+    ``rare`` and ``words`` are room for five slices and one, for each pair of a diagonal.
     """
-    step, letters = 65 - length, np.uint64((1 << length) - 1)
-    forward, reverse = planes[0], planes[-1]
-    for row in range(len(out)):
-        own = codes[offsets[row] : offsets[row + 1]]
-        if len(own) > planes.shape[2] - 2 * MARGIN:
-            continue
-        windows, total = len(own) - length + 1, 0
-        _fill_planes(own, length, False, forward)
-        if len(planes) == 2:
-            _fill_planes(own, length, True, reverse)
-        for start in range(0, windows, step):
-            at, limit = MARGIN + start, windows - 1 - start
-            block = forward[0, at], forward[1, at], forward[2, at] & np.uint64((1 << step) - 1)
-            total += shared[0] * np.int64(count_bits(block[2]))
-            total += 2 * _block_similarity(
-                block, forward, start + 1, windows, 1 << 40, length, shared
-            )
-            if len(planes) == 2:
-                first = 1 - min(step, limit + 1)
-                total += 2 * _block_similarity(block, reverse, first, limit, limit, length, shared)
-        for start in range(windows if len(planes) == 2 else 0):
-            here, there = np.uint64(MARGIN + start), np.uint64(MARGIN + windows - 1 - start)
-            differ = forward[0, here] ^ reverse[0, there] | forward[1, here] ^ reverse[1, there]
-            total += shared[count_bits(differ & letters)] * np.int64(forward[2, here] & _ONE)
-        out[row] = total
+    none = load_slice(planes, 0) ^ load_slice(planes, 0)
+    usual = ~none if shared[4] == 1 and shared[3] == 8 else none
+    ones = eights = (none, none, none)
+    for diagonal in range(len(diagonals)):
+        i, j, count = diagonals[diagonal, 0], diagonals[diagonal, 1], (none, none, none, none)
+        for at in range(length - 1):
+            count = _stepped(count, _differ(planes, i + at, j + at), none)
+        leaving, kept = none, 0
+        for at in range(length - 1, length - 1 + diagonals[diagonal, 2]):
+            count = _stepped(count, _differ(planes, i + at, j + at) ^ leaving, leaving)
+            leaving = _differ(planes, i + at + 1 - length, j + at + 1 - length)
+            whole = load_slice(planes, 3 * (i + at) + 2) & load_slice(planes, 3 * (j + at) + 2)
+            near = whole & ~(count[3] | count[2] & (count[0] | count[1]))
+            four, three = near & usual & count[2], near & usual & count[0] & count[1]
+            ones, carry = _added(ones, four)
+            eights, overflow = _added(eights, carry | three)
+            owed = near ^ four ^ three | overflow
+            store_slice(rare, 5 * kept, owed)
+            store_slice(rare, 5 * kept + 1, overflow)
+            for bit in range(3):
+                store_slice(rare, 5 * kept + 2 + bit, count[bit])
+            kept += any_lane(owed)
+        _pay_rare(rare, words[: _WORDS * kept], shared, totals)
+    for bit, lanes in enumerate(ones + eights):
+        store_slice(rare, 0, lanes)
+        for lane in range(SLICED):
+            totals[lane] += np.int64(rare[lane >> 6] >> np.uint64(lane & 63) & _ONE) << bit

@@ -3,6 +3,7 @@
 import numpy as np
 
 from motifdask.compiled import kernel
+from motifdask.compiled.bits import load_word
 
 
 @kernel
@@ -18,8 +19,14 @@ def shared_ends(
         one = ref[ref_offsets[row] : ref_offsets[row + 1]]
         other = alt[alt_offsets[row] : alt_offsets[row + 1]]
         shorter, first, last = min(len(one), len(other)), 0, 0
+        while first + 8 <= shorter and load_word(one, first) == load_word(other, first):
+            first += 8
         while first < shorter and one[first] == other[first]:
             first += 1
+        while last + 8 <= shorter and (
+            load_word(one, len(one) - last - 8) == load_word(other, len(other) - last - 8)
+        ):
+            last += 8
         while last < shorter and one[len(one) - 1 - last] == other[len(other) - 1 - last]:
             last += 1
         out[0, row], out[1, row] = first, last

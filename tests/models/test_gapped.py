@@ -60,7 +60,16 @@ def test_the_model_is_ridge_regression_on_the_explicit_kernel_matrix(kernel):
 @pytest.mark.parametrize("length", range(6, 12))
 def test_norms_count_every_pair_of_windows(length):
     rng, kernel = seeded(length), GappedKernel(length != 7, length, length - 4)
-    sizes = [0, length - 1, length, 64, 65, 66, *rng.integers(100, 260, 4)]
+    sizes = [
+        0,
+        length - 1,
+        length,
+        64,
+        65,
+        66,
+        *rng.integers(100, 260, 4),
+        *rng.integers(9, 40, 300),
+    ]
     rows = [rng.choice(5, size, p=[0.45, 0.1, 0.1, 0.33, 0.02]).astype(np.uint8) for size in sizes]
     shared, expected = np.array([comb(length - m, length - 4) for m in range(length + 1)]), []
     for row in rows:
