@@ -4,7 +4,6 @@ They are independent functions of one table of rows, and each round computes a s
 """
 
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 from motifdask.commands.contrast_options import ContrastOptions
@@ -16,7 +15,7 @@ from motifdask.core.schemas import words as word_schemas
 from motifdask.core.schemas.counts import COUNTS
 from motifdask.design.accounts import repeat_rows, sequence_rows
 from motifdask.design.classes import Classes
-from motifdask.design.rows import RowTable, arranged_now, make_table
+from motifdask.design.rows import RowTable, make_table
 from motifdask.formats.motifs import read_motifs
 from motifdask.kmers.counts import (
     Vocabulary,
@@ -38,7 +37,6 @@ from motifdask.words.features import Features
 _WORD_OPTIONS = ("levels", "estimator", "permutations", "rank_by", "prefilter", "keep")
 _NO_MOTIFS = ("known", "max_motifs", "de_novo")
 _NO_WORDS = (*_WORD_OPTIONS, "word", "motifs")
-_ARRANGED = ("places", "order", "layouts", "reference", "leading")
 _MODEL_BYTES = 10e6
 
 
@@ -59,7 +57,6 @@ def compare_classes(
     tests.check_size(copies * len(lengths))
     note_short_records(lengths, options.k)
     table = make_table(classes, vocabulary.both_strands, options.folds, options.seed)
-    table = arranged_now(table) if table.is_small else table
     table = replace(table, sequences=job.pack(table.sequences))
 
     inputs = dict.fromkeys(options.sources(lookups=False)) | inputs
@@ -72,21 +69,17 @@ def compare_classes(
     job.begin(**inputs, expected_bytes=size)
 
     classifies = classify_shuffles or not table.has_shuffles
-    table = _shared(job, table, *(_ARRANGED if table.is_small else ("places", "labels")))
-    table = table if table.is_small else table.arranged()
+    table = table.shared(lambda name, value: job.store({name: value})[0]).arranged()
     table = table.prepared(options.k, options.control != "none", classifies)
     # Of a result that is stored, later stages get a handle in place of its tasks.
-    counts, arranging = tests.counts(table), () if table.is_small else (*_ARRANGED, "shortages")
-    rows = {name: getattr(table, name) for name in arranging}
+    counts = tests.counts(table)
     first = _store(
         job,
-        (_NO_MOTIFS + _NO_WORDS, rows | {"masks": table.masks, "strata": [*chain(*table.strata)]}),
+        (_NO_MOTIFS + _NO_WORDS, table.tasks()),
         (_NO_MOTIFS + _NO_WORDS, {"norms": classifiers.gapped_norms(table)} if classifies else {}),
         (_NO_MOTIFS, {COUNTS: tests.labelled(table, counts), "cuts": tests.cuts(counts)}),
     )
-    table = replace(table, **{name: first[name] for name in arranging})
-    table = table.stored_as(first["masks"], first["strata"])
-    table = table if table.is_small else table.testable(table.shortages.compute())
+    table = table.stored_as(first)
     job.details["classes"] = {one.name: one.classes for one in table.contrasts}
     job.details["controls"] = {one.name: one.controls for one in table.contrasts}
     job.details["auroc"] = {name: {} for name in table.names}
@@ -143,16 +136,6 @@ def _store(job: Job, *groups: tuple[tuple[str, ...], dict[Any, Any]]) -> dict[An
     results = {target: value for _, own in groups for target, value in own.items()}
     ignoring = {target: ignored for ignored, own in groups for target in own}
     return dict(zip(results, job.store(results, ignoring), strict=True))
-
-
-def _shared(job: Job, table: RowTable, *names: str) -> RowTable:
-    """The table with these values in the run folder, and so out of the graph."""
-
-    def stored(name: str, value: Any) -> Any:
-        return job.store({name: value})[0]
-
-    values = {name: stored(name, getattr(table, name)) for name in names if name != "layouts"}
-    return replace(table, layouts=[stored("layout", one) for one in table.layouts], **values)
 
 
 def _finish_motifs(job: Job, table: RowTable, found: finding.Found, stored: dict[Any, Any]) -> None:

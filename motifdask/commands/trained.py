@@ -1,6 +1,5 @@
 """What ``predict`` and ``variants`` take from an earlier run."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from motifdask.commands.options import RegionOptions
@@ -58,21 +57,14 @@ def search_of(
 
 
 def _motifs_of(run: Run | None, given: Any) -> Any:
-    from motifdask.core.motif_set import MotifSet
     from motifdask.formats.motifs import read_motifs
-    from motifdask.formats.motifs.stored import has_site_models, run_motifs
+    from motifdask.formats.motifs.stored import has_site_models
     from motifdask.motifs.families import with_families
     from motifdask.motifs.known import read_known
 
     if run is None or given is not None:
         return with_families(read_known(given) if run else read_motifs(given))
-    if has_site_models(run.record):
-        return run
-    if _has_motifs(run):
-        return run.motifs  # Its facts are in today's format, however old the run.
-    # A variant on a genome has no orientation, so a model's motifs are sought on both strands.
-    motifs = run_motifs(run)
-    return MotifSet((replace(motif, one_strand=False) for motif in motifs), motifs.facts)
+    return run if has_site_models(run.record) else run.motifs
 
 
 def _has_motifs(run: Run) -> bool:

@@ -1,5 +1,6 @@
 """The ``variants`` command."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from motifdask.commands.options import (
@@ -88,6 +89,8 @@ def variants(options: VariantsOptions, job: Job) -> str:
     placer = Placer(
         source.stretches, window, flank, limits[source.kind], source.kind == "genome", masks
     )
+    if placer.on_genome:  # A variant there has no orientation, so no strand may be favoured.
+        search = replace(search, models=[replace(m, one_strand=False) for m in search.models])
     job.begin(
         model=run.record["checksum"] if run else None,
         motifs=(search.models, labels),
@@ -109,7 +112,6 @@ def variants(options: VariantsOptions, job: Job) -> str:
     if stored:
         best, names = stored.best, stored.contrasts
         loaded = (stored.load(name)[best].for_variants() for name in names)
-        # A variant on a genome has no orientation, and neither strand may be favoured.
         averages = run and is_oriented(run) and placer.on_genome
         models = [job.store({"model": EitherWay(one) if averages else one})[0] for one in loaded]
         (nulls,) = job.store({"nulls": scoring.nulls(survey, models)})
@@ -120,7 +122,9 @@ def variants(options: VariantsOptions, job: Job) -> str:
     results[MOTIF_EFFECTS] = by_motif if search.models else []
     ranked = ranking.strongest(chunks, by_model, results[MOTIF_EFFECTS], searching)
     *_, found = job.store(results | {"strongest": ranked})
-    job.details |= ranking.join([one.compute() for one in found]) | {"reasons": survey.reasons}
+    job.details |= ranking.join([one.compute() for one in found], search) | {
+        "reasons": survey.reasons
+    }
     job.details["best_model"] = stored.best if stored else None
     return _summary(job.details, sum(survey.sizes), search)
 

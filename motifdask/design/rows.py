@@ -6,6 +6,7 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ FOLDS = 5
 _SMALL_BASES = 2 * REFERENCE_BASES
 _BLOCK_BASES = 1 << 22
 _BLOCK_ROWS = 20_000  # Arrays whose rows are a power of two apart collide in the cache.
+_ARRANGED = ("places", "order", "layouts", "reference", "leading", "shortages")
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -140,7 +142,9 @@ class RowTable:
         return task(_join, parts, self.has_shuffles)
 
     def arranged(self, call: Callable[..., Any] = task) -> RowTable:
-        """The table with its rows ordered, grouped and folded, by tasks or at once by ``call``."""
+        """The table with its rows ordered, grouped and folded: by tasks or at once by ``call``."""
+        if self.order is not None:
+            return self
         offsets = self.sequences.offsets
         whole = partition(self.sequences, 0, len(offsets) - 1)
         content = call(_by_content, whole, self.seed, self.places, self.has_shuffles)
@@ -199,11 +203,25 @@ class RowTable:
         table.strata.extend(strata)  # A copy would make its blocks again.
         return table
 
-    def stored_as(self, masks: list[Lazy], strata: list[Lazy]) -> RowTable:
-        """The table with handles in place of those tasks. ``strata`` are all contrasts' in turn."""
-        each = len(self.strata[0])
-        nested = [strata[at : at + each] for at in range(0, len(strata), each)]
-        return replace(self, masks=masks, strata=nested)
+    def shared(self, store: Callable[[str, Any], Lazy]) -> RowTable:
+        """The table with what ``store`` gives for each value in memory, to keep it out of graphs."""
+        names = ("places", "labels", "order", "reference", "leading")
+        values = {name: own for name in names if (own := getattr(self, name)) is not None}
+        handles = {name: store(name, own) for name, own in values.items()}
+        return replace(self, layouts=[store("layout", one) for one in self.layouts], **handles)
+
+    def tasks(self) -> dict[str, Any]:
+        """By name, what a ``prepared`` table has yet to compute."""
+        arranging = () if self.shortages is None else _ARRANGED
+        rows = {name: getattr(self, name) for name in arranging}
+        return rows | {"masks": self.masks, "strata": [*chain(*self.strata)]}
+
+    def stored_as(self, handles: dict[Any, Any]) -> RowTable:
+        """The ``testable`` table, with handles in place of its ``tasks``."""
+        own, each = {name: handles[name] for name in self.tasks()}, len(self.strata[0])
+        own["strata"] = [own["strata"][at : at + each] for at in range(0, len(own["strata"]), each)]
+        table = replace(self, **own)
+        return table if table.shortages is None else table.testable(table.shortages.compute())
 
     def has_word(self, k: int) -> Delayed:
         """Whether each row has ``k`` bases in a row, outside repeats if those are left out."""
@@ -211,7 +229,7 @@ class RowTable:
 
 
 def make_table(classes: Classes, both_strands: bool, folds: int, seed: int) -> RowTable:
-    """The classes as a table, which is yet to be ``arranged``."""
+    """The classes as a table. A large one is yet to be ``arranged``."""
     contrasts, places, kept = classes.contrasts, Places.of(classes.ids, classes.regions), 0
     if contrasts[0].controls == "shuffles":
         note("No controls were given, so each sequence is set against a shuffle of itself.")
@@ -219,10 +237,11 @@ def make_table(classes: Classes, both_strands: bool, folds: int, seed: int) -> R
         # A shuffle is a control wherever its source is a positive.
         contrasts = [replace(c, label=np.r_[c.label, np.minimum(c.label, 0)]) for c in contrasts]
     labels = [contrast.label for contrast in contrasts]
-    return RowTable(contrasts, classes.sequences, places, labels, both_strands, folds, seed, kept)
+    table = RowTable(contrasts, classes.sequences, places, labels, both_strands, folds, seed, kept)
+    return _arranged_now(table) if table.is_small else table
 
 
-def arranged_now(table: RowTable) -> RowTable:
+def _arranged_now(table: RowTable) -> RowTable:
     """A table in memory, arranged here and without the contrasts that are too small."""
     sequences: Any = table.sequences
     table = replace(table, sequences=in_memory(sequences)).arranged(operator.call)
@@ -236,7 +255,8 @@ def read_contrasts(
     check_choice("strand", strand, ("both", "forward"))
     check_range("seed", seed, 0, 2**32 - 1)
     given = ClassArguments(positives, negatives, stranded=strand == "forward", **options)
-    return arranged_now(make_table(read_classes(given, seed), strand == "both", FOLDS, seed))
+    table = make_table(read_classes(given, seed), strand == "both", FOLDS, seed)
+    return table if table.is_small else _arranged_now(table)
 
 
 class _Content(NamedTuple):

@@ -39,7 +39,7 @@ _PALINDROME = 0.9
 _FLANK = 25
 _COPY_IDENTITY = 0.55
 _COMPARED = 300
-_MOST_TESTED = 200
+_MOST_TESTED = 2000  # Like motifs see one strong pair in dozens of cells.
 
 
 class Spacing(NamedTuple):

@@ -94,12 +94,12 @@ class Run:
 
     @property
     def motifs(self) -> MotifSet:
-        """The motifs that the run found, strongest first, with the columns of their table."""
+        """What the run found, strongest first and with its table's columns, or its model's."""
         from motifdask.core.motif_set import MotifSet
-        from motifdask.formats.motifs import read_motifs
+        from motifdask.formats.motifs.stored import run_motifs
 
-        found = self.table("motifs")
-        return MotifSet(read_motifs(self.path) if len(found) else [], found)
+        motifs = run_motifs(self.path)
+        return MotifSet(motifs, self.table("motifs")) if "motifs" in self.tables else motifs
 
     def table(self, name: str, **read_options: Any) -> pd.DataFrame:
         """``NAME.parquet`` in today's format. Options such as ``columns`` go to pandas."""

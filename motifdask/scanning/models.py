@@ -13,7 +13,13 @@ from motifdask.core.motif_set import MotifSet
 from motifdask.core.site_model import SiteModel
 from motifdask.errors import InputError, check_range, listing
 from motifdask.formats.motifs import read_motifs
-from motifdask.formats.motifs.stored import is_run, run_record, run_table
+from motifdask.formats.motifs.stored import (
+    has_site_models,
+    is_run,
+    model_names,
+    run_record,
+    run_table,
+)
 from motifdask.notes import note
 
 _MEAN_FIELD_ROUNDS = 30
@@ -53,7 +59,7 @@ def read_site_models(
     given = list(source) if type(source) in (list, tuple) else [source]
     if given and all(isinstance(one, SiteModel) for one in given):
         return _chosen(given, only)
-    if is_run(source) and (record := run_record(source))["command"] in ("compare", "affinity"):
+    if is_run(source) and has_site_models(record := run_record(source)):
         return _fitted_models(source, record, only)
     motifs = source if isinstance(source, MotifSet) else read_motifs(source)
     kept = set(motifs[list(only)].ids if only else motifs.ids)
@@ -70,15 +76,12 @@ def _from_motif(motif: Motif, frequencies: Floats, pseudocount: float, own: bool
 
 
 def _fitted_models(run: Any, record: dict[str, Any], only: Sequence[str] | None) -> list[SiteModel]:
-    """A second binding mode is a model of its own, such as ``fe.2``."""
     if not (wanted := only or list(filter(None, [record["details"]["best_model"]]))):
         raise InputError(f"The {record['command']} run in {run} found no binding to scan for.")
     letters = run_table(run, "models")
     pairs = run_table(run, "couplings") if "couplings.parquet" in record["outputs"] else None
-    if "mode" in letters:
-        letters["model"] += letters["mode"].map(lambda mode: f".{mode}" * (mode > 1))
     models, distant = [], []
-    for name, rows in letters.groupby("model", sort=False):
+    for name, rows in letters.groupby(model_names(letters), sort=False):
         weights = rows["weight"].to_numpy().reshape(-1, 4)
         weights = weights + rows["intercept"].iloc[0] / len(weights)
         adjacent = np.zeros((len(weights) - 1, 4, 4)) - _chain_terms(rows)

@@ -51,15 +51,17 @@ def _of_chunk(
         facts = given | {"strength": float(strengths[row]), "site": None}
         if effects:
             facts |= _row(effects[sizes[:, row].argmax()], row, ("contrast", "delta", "p"))
-        if sites is not None and len(own := np.flatnonzero((sites["row"] == row) & (rarities > 0))):
-            facts["site"] = _site(sites, own[rarities[own].argmax()], search)
+        if sites is not None:
+            first, stop = np.searchsorted(sites["row"], [row, row + 1])
+            if rarities[first:stop].any():
+                facts["site"] = _site(sites, first + rarities[first:stop].argmax(), search)
         near = chunk.haplotypes.take(np.array([row])).cropped(_CONTEXT)
         facts["flanks"] = int(near.left[0]), int(near.right[0])
         shown.append(facts | {"sequences": [decode(near.ref.codes), decode(near.alt.codes)]})
     p = np.concatenate([np.empty(0), *(one["p"] for one in effects)])
     return {
         "strongest": shown,
-        "n_on_sites": 0 if sites is None else len(np.unique(sites["row"])),
+        "n_on_sites": 0 if sites is None else np.count_nonzero(np.bincount(sites["row"])),
         "p_counts": np.histogram(p, _P_BINS, (0, 1))[0],
     }
 
@@ -73,10 +75,7 @@ def _site(sites: dict[str, Any], at: int, search: Search) -> dict[str, Any]:
         if weaker >= search.tails[model].threshold
         else ("breaks", "makes")
     )
-    turned = search.models[model]
-    turned = turned if site["strand"] == "+" else turned.reverse_complement()
-    shares = turned.site_frequencies(search.frequencies).round(3).tolist()
-    return site | {"verb": verbs[stronger == site["alt_score"]], "logo": shares}
+    return site | {"verb": verbs[stronger == site["alt_score"]], "model": int(model)}
 
 
 def _row(columns: dict[str, Any], at: int, names: tuple[str, ...]) -> dict[str, Any]:
@@ -84,12 +83,21 @@ def _row(columns: dict[str, Any], at: int, names: tuple[str, ...]) -> dict[str, 
     return {k: v.as_py() if isinstance(v, pa.Scalar) else v.item() for k, v in cells.items()}
 
 
-def join(parts: list[dict[str, Any]]) -> dict[str, Any]:
+def join(parts: list[dict[str, Any]], search: Search) -> dict[str, Any]:
     """The facts of all chunks together."""
     shown = [one for part in parts for one in part["strongest"]]
     shown.sort(key=lambda one: (-one["strength"], one["variant"]))
     return {
-        "strongest": shown[:_SHOWN],
-        "n_on_sites": sum(part["n_on_sites"] for part in parts),
+        "strongest": [_with_logo(one, search) for one in shown[:_SHOWN]],
+        "n_on_sites": sum(int(part["n_on_sites"]) for part in parts),
         "p_counts": np.sum([part["p_counts"] for part in parts], axis=0).tolist(),
     }
+
+
+def _with_logo(variant: dict[str, Any], search: Search) -> dict[str, Any]:
+    if not (site := dict(variant["site"] or {})):
+        return variant
+    model = search.models[site.pop("model")]
+    turned = model if site["strand"] == "+" else model.reverse_complement()
+    shares = turned.site_frequencies(search.frequencies).round(3).tolist()
+    return variant | {"site": site | {"logo": shares}}

@@ -84,6 +84,19 @@ def test_deltas_are_those_of_both_haplotypes_in_full_on_either_strand(model, dna
     assert effects["p"].between(0, 1, "right").all()
 
 
+def test_a_motif_of_one_strand_is_sought_on_both_of_a_genome_but_not_of_given_sequences(
+    dna, genome
+):
+    motif = motifdask.Motif("rna", "", motifdask.Motif.from_consensus(SITE).counts, one_strand=True)
+    ref, alt = dna[5002], reverse_complement(dna[5002])
+    rows = [("chr1", 5003, ref, alt), ("chr2", len(dna) - 5002, alt, ref)]
+    sites = score(motif, pd.DataFrame(rows, columns=COLUMNS), genome).table("motif_effects")
+    assert sites["strand"].tolist() == ["+", "-"]
+    texts = both(dna[4980:5030]), both(dna[4980:5002] + alt + dna[5003:5030])
+    pairs = pd.DataFrame({"ref_sequence": texts[0], "alt_sequence": texts[1]})
+    assert score(motif, pairs, None).table("motif_effects")["variant"].tolist() == [0]
+
+
 def test_every_spelling_of_an_indel_gives_the_same(genome):
     shorter = [(6001, "GCA", "G"), (6023, "ACA", "A"), (6010, "CACAC", "CAC"), (6024, "CAT", "T")]
     longer = [(6001, "G", "GCA"), (6025, "A", "ACA"), (6012, "C", "CAC")]

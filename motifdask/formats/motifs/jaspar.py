@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from contextlib import closing
 from functools import cache
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -131,5 +132,5 @@ def _fetch(database: sqlite3.Connection, entry: _Entry) -> Motif:
     cells = database.execute(
         'SELECT val FROM MATRIX_DATA WHERE ID = ? ORDER BY "row", col', (entry.key,)
     )
-    counts = np.array([value for (value,) in cells], np.float64).reshape(4, -1).T
-    return Motif(entry.id, entry.name, np.ascontiguousarray(counts))
+    counts = np.fromiter(chain.from_iterable(cells), np.float64)
+    return Motif(entry.id, entry.name, counts.reshape(4, -1).T)

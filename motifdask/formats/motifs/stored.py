@@ -95,15 +95,19 @@ def run_motifs(source: Source) -> MotifSet:
     return _found(source, one_strand) if "matrices.parquet" in record["outputs"] else MotifSet()
 
 
+def model_names(models: "pd.DataFrame") -> "pd.Series[str]":
+    """For each row of the table ``models``. A second binding mode is one such as ``fe.2``."""
+    if "mode" not in models:
+        return models["model"]
+    return models["model"] + models["mode"].map(lambda mode: f".{mode}" * (mode > 1)).astype("str")
+
+
 def fitted_motifs(models: "pd.DataFrame") -> Iterator[tuple[Motif, Floats]]:
     """Each model of the table ``models`` as the base frequencies that it implies, and its weights.
 
-    Interactions are left out. A second binding mode is a model of its own, such as ``fe.2``.
+    Interactions are left out.
     """
-    names = models["model"]
-    if "mode" in models:
-        names = names + models["mode"].map(lambda mode: f".{mode}" * (mode > 1)).astype("str")
-    for name, own in models.groupby(names, sort=False):
+    for name, own in models.groupby(model_names(models), sort=False):
         weights = own["weight"].to_numpy().reshape(-1, 4)
         odds = np.exp(weights - weights.max(axis=1, keepdims=True))
         if "background" in own:
