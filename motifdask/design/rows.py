@@ -204,7 +204,7 @@ class RowTable:
         return table
 
     def shared(self, store: Callable[[str, Any], Lazy]) -> RowTable:
-        """The table with what ``store`` gives for each value in memory, to keep it out of graphs."""
+        """The table with what ``store`` gives for each value in memory, which graphs then lack."""
         names = ("places", "labels", "order", "reference", "leading")
         values = {name: own for name in names if (own := getattr(self, name)) is not None}
         handles = {name: store(name, own) for name, own in values.items()}
