@@ -2,7 +2,8 @@
 
 import gzip
 import re
-from itertools import permutations
+from collections.abc import Iterator
+from itertools import islice, permutations
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,32 @@ from benchmarks.harness import data_folder
 WIDTH = 200
 GENOMES = "hg38_pieces.DERIVED.fa.gz", "dm3_chr2R.fa.gz"
 SITE = np.frombuffer(b"TGTTTACTTAGC", np.uint8)
+_SPACERS, _PEAKS_A_CHROMOSOME = 3, 100_000
 
 
 def write_windows(path: Path, n: int, share_with_site: float = 0.4, first: int = 0) -> Path:
-    """A FASTA file of windows ``first`` to ``first + n``, some with a planted FOXA site.
+    """A FASTA file of windows ``first`` to ``first + n``, some with a planted FOXA site."""
+    with path.open("wb") as stream:
+        for row, line in enumerate(_windows(n, share_with_site, first), first):
+            stream.write(b">window%d\n%b\n" % (row, line))
+    return path
 
-    The human and fly DNA at hand gives 250,000 windows that do not overlap. Then they come again
+
+def write_peaks(path: Path, n: int) -> Path:
+    """The first ``n`` windows as BED, and beside it a genome, ``.fa``, with room for controls."""
+    bound, unbound = _windows(n, 0.4, 0), _windows(_SPACERS * n, 0, n)
+    with path.open("w") as peaks, path.with_suffix(".fa").open("wb") as genome:
+        for row, line in enumerate(bound):
+            chromosome, at = divmod(row, _PEAKS_A_CHROMOSOME)
+            start = at * (1 + _SPACERS) * WIDTH
+            peaks.write(f"chr{chromosome}\t{start}\t{start + WIDTH}\n")
+            lines = [b">chr%d" % chromosome] * (not at) + [line, *islice(unbound, _SPACERS), b""]
+            genome.write(b"\n".join(lines))
+    return path
+
+
+def _windows(n: int, share_with_site: float, first: int) -> Iterator[bytearray]:
+    """The human and fly DNA at hand gives 250,000 windows that do not overlap. Then they come again
     with their letters swapped, in the ways that keep GC first, so that no window copies another.
     """
     text = b"".join(
@@ -28,13 +49,11 @@ def write_windows(path: Path, n: int, share_with_site: float = 0.4, first: int =
     real = np.random.default_rng(0).permutation(real[(real != ord("N")).all(axis=1)])
     swaps = sorted(permutations(b"ACGT"), key=lambda swap: set(swap[1:3]) != set(b"CG"))
     rng = np.random.default_rng(first)
-    with path.open("wb") as stream:
-        for row in range(first, first + n):
-            swap, window = divmod(row, len(real))
-            table = bytes.maketrans(b"ACGT", bytes(swaps[swap]))
-            line = bytearray(real[window].tobytes().translate(table))
-            if rng.random() < share_with_site:
-                kept, start = rng.random(len(SITE)) < 0.9, rng.integers(WIDTH - len(SITE))
-                np.frombuffer(line, np.uint8)[start : start + len(SITE)][kept] = SITE[kept]
-            stream.write(b">window%d\n%b\n" % (row, line))
-    return path
+    for row in range(first, first + n):
+        swap, window = divmod(row, len(real))
+        table = bytes.maketrans(b"ACGT", bytes(swaps[swap]))
+        line = bytearray(real[window].tobytes().translate(table))
+        if rng.random() < share_with_site:
+            kept, start = rng.random(len(SITE)) < 0.9, rng.integers(WIDTH - len(SITE))
+            np.frombuffer(line, np.uint8)[start : start + len(SITE)][kept] = SITE[kept]
+        yield line

@@ -18,6 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 # Kernels contain the code of this package.
 _OWN_SOURCE = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 class _Entries:
@@ -73,9 +74,11 @@ def kernel(function: Function, **options: Any) -> Function:
     """Compile a loop that releases the GIL and is cached on disk.
 
     The cache notices changes to the function's own file and to this package only, so a kernel
-    calls no kernel from any other.
+    calls no kernel from any other. One whose name is private can be called by kernels alone.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    if function.__name__.startswith("_"):
+        return _helper(function, **options)
+    compiled = numba.njit(**_OPTIONS, **options)(function)
     with suppress(RuntimeError):  # No writable cache folder: compile in every process instead.
         compiled._cache = _Cache(function)
     return cast(Function, compiled)
@@ -83,7 +86,12 @@ def kernel(function: Function, **options: Any) -> Function:
 
 def inlined(function: Function) -> Function:
     """A small helper that LLVM merges into the kernels that call it."""
-    return cast(Function, numba.njit(nogil=True, error_model="numpy", forceinline=True)(function))
+    return _helper(function, forceinline=True)
+
+
+def _helper(function: Function, **options: Any) -> Function:
+    """Its callers' code contains it, and an entry from Python would double its compilation."""
+    return cast(Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True, **options)(function))
 
 
 @inlined

@@ -74,7 +74,8 @@ class Annotated:
             parts = [self._matrix[int(run[0]) : int(run[-1]) + 1] for run in runs]
             parts = [part.compute() if hasattr(part, "compute") else part for part in parts]
             is_sparse = sparse.issparse(parts[0])
-            block = sparse.vstack(parts, "csr") if is_sparse else np.vstack(parts)
+            block = parts[0] if len(parts) == 1 else (sparse if is_sparse else np).vstack(parts)
+            block = block.tocsr() if is_sparse else np.asarray(block)
             in_range(block.data if is_sparse else block, self.name)
             return block.astype(np.float32, copy=False).T
 

@@ -108,7 +108,8 @@ def are_alike(signals: Signals) -> bool:
 
 def in_range(values: Any, source: str) -> Any:
     """The values, unless their squares would not fit in single precision."""
-    if (np.abs(values) > _LARGEST).any():
+    least, most = (end.reduce(values, None, initial=0) for end in (np.fmin, np.fmax))
+    if max(-float(least), float(most)) > _LARGEST:
         raise InputError(f"{source} has a value beyond {_LARGEST:g}. Give logarithms instead.")
     return values
 

@@ -19,6 +19,15 @@ _ONE = np.float32(1)
 
 
 @inlined
+def _longest(offsets: np.ndarray) -> int:
+    """``np.diff`` would take seconds to compile."""
+    most = 0
+    for row in range(len(offsets) - 1):
+        most = max(most, offsets[row + 1] - offsets[row])
+    return most
+
+
+@inlined
 def _bin(start: int, width: int, shift: int, typical: int) -> np.uint64:
     """Which of 2 * HALF_BINS + 1 bins, spread over a typical sequence, holds a window's middle."""
     middle = 2 * start + width + shift
@@ -63,7 +72,7 @@ def pool(
     to its weight.
     """
     lanes, crowding = table.shape[2], np.float32(1 / SITE_CAP)
-    triplets = np.empty(np.diff(offsets).max() + 2 * OVERHANG, np.uint64)
+    triplets = np.empty(_longest(offsets) + 2 * OVERHANG, np.uint64)
     weights, total = np.empty(lanes, np.float32), np.empty(lanes, np.float32)
     picked = np.zeros(lanes, np.int32)
     for row in range(len(offsets) - 1):
@@ -107,7 +116,7 @@ def back_propagate(
     by_bin: np.ndarray,
 ) -> None:
     """Add the gradient of each picked window to ``by_letter`` (lanes, WIDTH, 5) and ``by_bin``."""
-    padded = np.empty(np.diff(offsets).max() + 2 * WIDTH, np.uint64)
+    padded = np.empty(_longest(offsets) + 2 * WIDTH, np.uint64)
     for row in range(len(offsets) - 1):
         first, length = offsets[row], offsets[row + 1] - offsets[row]
         if length + 2 * OVERHANG < WIDTH:
@@ -167,7 +176,8 @@ def apply_layers(
     units = hidden.shape[1]
     sums = np.empty(units, np.float32)
     for row in range(len(features)):
-        sums[:] = biases
+        for unit in range(len(sums)):
+            sums[unit] = biases[unit]
         for column in range(features.shape[1]):
             value = features[row, column]
             for unit in range(units):
@@ -220,7 +230,7 @@ def spread_lmers(
 ) -> None:
     """Add each sequence's value, times the ``profile``, to the entry of each of its l-mers."""
     mask, weighed = (1 << 2 * length) - 1, -1
-    weights = np.empty(np.diff(offsets).max() if len(values) else 0, np.float32)
+    weights = np.empty(_longest(offsets), np.float32)
     words, amounts = np.empty((2, len(weights)), np.uint32), np.empty_like(weights)
     for row in range(len(values)):
         own = codes[offsets[row] : offsets[row + 1] if values[row] else offsets[row]]
@@ -252,7 +262,7 @@ def sum_lmers(
 ) -> None:
     """Add to ``out`` each row's sum of its l-mers' entries, times the ``profile``."""
     mask, weighed = (1 << 2 * length) - 1, (0, -1)
-    weights = np.empty(np.diff(offsets).max() if len(out) else 0, np.float32)
+    weights = np.empty(_longest(offsets), np.float32)
     words, amounts = np.empty(len(weights), np.uint32), np.empty_like(weights)
     for row in range(len(out)):
         own = codes[offsets[row] : offsets[row + 1]]

@@ -12,7 +12,7 @@ from dask.delayed import Delayed
 from numpy.typing import NDArray
 
 from motifdask.arraytypes import Floats
-from motifdask.core.lazy import Rows, partition, task
+from motifdask.core.lazy import Rows, long_task, partition, task
 from motifdask.core.sequences import Sequences
 from motifdask.core.workers import Lazy
 from motifdask.kmers.composition import baseline_scores, describe, fit_baseline, fit_signal_baseline
@@ -93,7 +93,7 @@ class Trainer:
         parts = [task(_strengths, whole, labelled, sample, known, n) for n in range(_SAMPLE_PARTS)]
         seeds = [task(self._choose, parts, labelled, sample, known, f) for f in range(self.folds)]
         return [
-            task(self._fit_network, whole, labelled, words[fold], seeds[fold], fold, number)
+            long_task(self._fit_network, whole, labelled, words[fold], seeds[fold], fold, number)
             for fold in range(self.folds)
             for number in range(self.networks)
         ]
