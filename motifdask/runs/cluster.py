@@ -10,7 +10,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -266,5 +266,8 @@ def reach(scheduler: Client | str | os.PathLike[str]) -> Iterator[Client]:
                 f"Cannot reach the Dask scheduler at {name} ({error}). Check that it is running, "
                 "and for tls:// that DASK_CONFIG names the cluster's credentials."
             ) from None
-        with client:
+        try:
             yield client
+        finally:
+            with suppress(Exception):  # A failed reconnection would hide the message that says so.
+                client.close()
