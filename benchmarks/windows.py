@@ -2,7 +2,7 @@
 
 import gzip
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice, permutations
 from pathlib import Path
 
@@ -19,14 +19,17 @@ _SPACERS, _PEAKS_A_CHROMOSOME = 3, 100_000
 def write_windows(path: Path, n: int, share_with_site: float = 0.4, first: int = 0) -> Path:
     """A FASTA file of windows ``first`` to ``first + n``, some with a planted FOXA site."""
     with path.open("wb") as stream:
-        for row, line in enumerate(_windows(n, share_with_site, first), first):
+        for row, line in enumerate(
+            _windows(range(first, first + n), share_with_site, first), first
+        ):
             stream.write(b">window%d\n%b\n" % (row, line))
     return path
 
 
 def write_peaks(path: Path, n: int) -> Path:
-    """The first ``n`` windows as BED, and beside it a genome, ``.fa``, with room for controls."""
-    bound, unbound = _windows(n, 0.4, 0), _windows(_SPACERS * n, 0, n)
+    """``n`` windows as BED, and beside it a genome, ``.fa``, with room for controls."""
+    rows = np.arange(n * (1 + _SPACERS)).reshape(n, -1)
+    bound, unbound = _windows(rows[:, 0].tolist(), 0.4), _windows(rows[:, 1:].ravel().tolist(), 0)
     with path.open("w") as peaks, path.with_suffix(".fa").open("wb") as genome:
         for row, line in enumerate(bound):
             chromosome, at = divmod(row, _PEAKS_A_CHROMOSOME)
@@ -37,7 +40,7 @@ def write_peaks(path: Path, n: int) -> Path:
     return path
 
 
-def _windows(n: int, share_with_site: float, first: int) -> Iterator[bytearray]:
+def _windows(rows: Iterable[int], share_with_site: float, seed: int = 0) -> Iterator[bytearray]:
     """The human and fly DNA at hand gives 250,000 windows that do not overlap. Then they come again
     with their letters swapped, in the ways that keep GC first, so that no window copies another.
     """
@@ -48,8 +51,8 @@ def _windows(n: int, share_with_site: float, first: int) -> Iterator[bytearray]:
     real = letters[: len(letters) // WIDTH * WIDTH].reshape(-1, WIDTH)
     real = np.random.default_rng(0).permutation(real[(real != ord("N")).all(axis=1)])
     swaps = sorted(permutations(b"ACGT"), key=lambda swap: set(swap[1:3]) != set(b"CG"))
-    rng = np.random.default_rng(first)
-    for row in range(first, first + n):
+    rng = np.random.default_rng(seed)
+    for row in rows:
         swap, window = divmod(row, len(real))
         table = bytes.maketrans(b"ACGT", bytes(swaps[swap]))
         line = bytearray(real[window].tobytes().translate(table))

@@ -91,7 +91,8 @@ def inlined(function: Function) -> Function:
 
 def _helper(function: Function, **options: Any) -> Function:
     """Its callers' code contains it, and an entry from Python would double its compilation."""
-    return cast(Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True, **options)(function))
+    options |= _OPTIONS | {"no_cpython_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))
 
 
 @inlined

@@ -19,30 +19,31 @@ BIG_BED = "a bigBed file"
 TABLES = (None, BED, WORKBOOK, PARQUET, BIG_BED)
 """What ``recognise`` may say of a table."""
 
-_FEATURE = rb"^[^\t\n]++\t[^\t\n]*\t[^\t\n]+\t\d+\t\d+\t[^\t\n]*\t[-+.?*]\t[^\t\n]*\t"
-# The reports of MEME and STREME hold their motifs so.
-_REPORT, _REPORT_PATTERN = b"var data = {", rb"^\s*var data = \{"
-# The first match wins.
+_ANY_LINE = rb"(.*+\n)*?"
+_FEATURE = _ANY_LINE + rb"[^\t\n]++\t[^\t\n]*\t[^\t\n]+\t\d+\t\d+\t[^\t\n]*\t[-+.?*]\t[^\t\n]*\t"
+_REPORT = b"var data = {"  # The reports of MEME and STREME hold their motifs so.
+# Each is matched from the first byte, and the first match wins.
 _SIGNATURES = {
-    TWO_BIT: rb"\A(\x43\x27\x41\x1a|\x1a\x41\x27\x43)",
-    WORKBOOK: rb"\APK\x03\x04",
-    "a BAM file": rb"\ABAM\x01",
-    PARQUET: rb"\APAR1\x15",
-    BIG_BED: rb"\A\xeb\xf2\x89\x87",
-    "a bigWig file": rb"\A\x26\xfc\x8f\x88",
-    "an old Excel workbook (save it as xlsx)": rb"\A\xd0\xcf\x11\xe0",
-    "a PDF": rb"\A%PDF",
-    "a binary file": rb"\x00",
-    "a VCF": rb"\A##fileformat=VCF",
-    "a SAM file": rb"\A@(HD|SQ)\t",
-    "a GenBank record": rb"\ALOCUS ",
-    MOTIFS: _REPORT_PATTERN
-    + rb"|^MEME version|^P[0O]\s+A\s+C|\A>.*\n\s*(A\s*[\[|:]?\s*)?-?[\d.]+\s+-?[\d.]+\s",
-    GFF3: rb"\A##gff-version\s+3|" + _FEATURE + rb"\w+=",
+    TWO_BIT: rb"(\x43\x27\x41\x1a|\x1a\x41\x27\x43)",
+    WORKBOOK: rb"PK\x03\x04",
+    "a BAM file": rb"BAM\x01",
+    PARQUET: rb"PAR1\x15",
+    BIG_BED: rb"\xeb\xf2\x89\x87",
+    "a bigWig file": rb"\x26\xfc\x8f\x88",
+    "an old Excel workbook (save it as xlsx)": rb"\xd0\xcf\x11\xe0",
+    "a PDF": rb"%PDF",
+    "a binary file": rb"[^\x00]*+\x00",
+    "a VCF": rb"##fileformat=VCF",
+    "a SAM file": rb"@(HD|SQ)\t",
+    "a GenBank record": rb"LOCUS ",
+    MOTIFS: _ANY_LINE
+    + rb"([ \t]*var data = \{|MEME version|P[0O]\s+A\s+C)"
+    + rb"|>.*\n\s*(A\s*[\[|:]?\s*)?-?[\d.]+\s+-?[\d.]+\s",
+    GFF3: rb"##gff-version\s+3|" + _FEATURE + rb"\w+=",
     GTF: _FEATURE,
-    FASTA: rb"\A([;#].*+\s++)*+>",
-    FASTQ: rb"\A@",
-    BED: rb"\A((#|track|browser).*+\s++)*+\S++[ \t]+\d+[ \t]+\d+(\s|\Z)",
+    FASTA: rb"([;#].*+\s++)*+>",
+    FASTQ: rb"@",
+    BED: rb"((#|track|browser).*+\s++)*+\S++[ \t]+\d+[ \t]+\d+(\s|\Z)",
 }
 
 
@@ -54,7 +55,7 @@ def recognise(head: bytes) -> str | None:
     """A phrase such as ``GTF`` above, or None for text with no clear signature."""
     head = strip_start(head[:HEAD_BYTES]).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     for kind, signature in _SIGNATURES.items():
-        if re.search(signature, head, re.MULTILINE):
+        if re.match(signature, head):
             return kind
     return None
 

@@ -101,8 +101,11 @@ def known_rows(
 ) -> list[Delayed]:
     """Each contrast's part of the table ``known``. The motifs are ``with_families``."""
     examples = examples_of(table) if table.has_shuffles else [None] * len(table.names)
-    contrasts = enumerate(zip(table.names, cells_of(table), examples, strict=True))
-    return [task(_rows, known, thresholds, tallies, at, *own) for at, own in contrasts if tallies]
+    parts = []
+    for at, (name, cells) in enumerate(zip(table.names, cells_of(table), strict=True)):
+        tested = [task(_test, own, at, cells) for own in tallies]
+        parts.append(task(_rows, known, thresholds, tested, name, cells, examples[at]))
+    return parts if tallies else []
 
 
 def _by_width(known: MotifSet) -> MotifSet:
@@ -121,17 +124,22 @@ def _add(by_block: list[list[Tally]]) -> list[Tally]:
     return [combined(parts, sum) for parts in zip(*by_block, strict=True)]
 
 
+def _test(tallies: list[Tally], number: int, cells: Cells) -> tuple[Tally, Floats, Floats]:
+    """One contrast's tally of a chunk, with ln p of enrichment and of depletion."""
+    own = tallies[number]
+    return own, own.log_p(cells), own.log_p(cells, 0)
+
+
 def _rows(
     known: MotifSet,
     thresholds: list[Floats],
-    tallies: list[list[Tally]],
-    number: int,
+    tested: list[tuple[Tally, Floats, Floats]],
     contrast: str,
     cells: Cells,
     shuffled: Examples | None,
 ) -> pd.DataFrame:
-    known, total = _by_width(known), combined([own[number] for own in tallies], np.concatenate)
-    log_p, depleted = total.log_p(cells), total.log_p(cells, 0)
+    total, log_p, depleted = (combined(own, np.concatenate) for own in zip(*tested, strict=True))
+    known = _by_width(known)
     if shuffled is not None and cells.sizes.any():
         unbound = shuffled.unbound._replace(rows=int(cells.sizes[:, 1].sum()))
         log_p, depleted = _beyond_unbound(log_p, total, known, unbound), 0 * depleted

@@ -175,7 +175,7 @@ class Attempt:
     def _save_claims(self) -> None:
         if self._previous is None:
             owned = list(dict.fromkeys(self._owned + self.record["outputs"]))
-            self.folder.write(RECORD, to_json(self.record | {"outputs": owned}).encode())
+            self.folder.write(RECORD, to_json(self.record | {"outputs": owned}, None).encode())
 
 
 def _store_chunk(point: Checkpoint, file: str, encode: Callable[[Any], Any], value: Any) -> None:

@@ -5,6 +5,7 @@ import json
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from motifdask import __version__
@@ -47,15 +48,13 @@ class Request:
         return digest([__version__, FORMAT_VERSION, self.command, generation, used])
 
     def record(self, chunk_scale: float, generation: int) -> Record:
-        from importlib.metadata import version
-
         return {
             "format_version": FORMAT_VERSION,
             "command": self.command,
             "status": "running",
             "parameters": json.loads(to_json(self.parameters)),
             "inputs": self.inputs,
-            "versions": {"motifdask": __version__} | {name: version(name) for name in _LIBRARIES},
+            "versions": {"motifdask": __version__} | _library_versions(),
             "chunk_scale": chunk_scale,
             "generation": generation,
             "outputs": [],
@@ -65,6 +64,13 @@ class Request:
             "notes": [],
             "stages": [],
         }
+
+
+@cache
+def _library_versions() -> dict[str, str]:
+    from importlib.metadata import version
+
+    return {name: version(name) for name in _LIBRARIES}
 
 
 def digest(value: Any) -> str:

@@ -24,6 +24,26 @@ _STRETCH = 1 << 12
 _ONE, _TWO, _THREE = map(np.uint64, (1, 2, 3))  # Unsigned indices spare a check.
 
 
+@inlined
+def _four_windows(triplets: np.ndarray, at: Any, table: np.ndarray) -> tuple[Any, Any, Any, Any]:
+    """The sums from ``at`` on. Four share the cost of the loop over blocks."""
+    blocks, size = table.shape[:2]
+    a, b = load_scores(table, triplets[at]), load_scores(table, triplets[at + _ONE])
+    c, d = load_scores(table, triplets[at + _TWO]), load_scores(table, triplets[at + _THREE])
+    for block in range(1, blocks):
+        at, own = at + _THREE, block * size
+        a = add_scores(a, load_scores(table, own + triplets[at]))
+        b = add_scores(b, load_scores(table, own + triplets[at + _ONE]))
+        c = add_scores(c, load_scores(table, own + triplets[at + _TWO]))
+        d = add_scores(d, load_scores(table, own + triplets[at + _THREE]))
+    return a, b, c, d
+
+
+@inlined
+def _best_of(four: tuple[Any, Any, Any, Any]) -> Any:
+    return better_scores(better_scores(four[0], four[1]), better_scores(four[2], four[3]))
+
+
 @kernel
 def best_in_lanes(
     triplets: np.ndarray, starts: np.ndarray, stops: np.ndarray, table: np.ndarray, best: np.ndarray
@@ -33,22 +53,11 @@ def best_in_lanes(
     The table holds scores as floats, or penalties as bytes.
     """
     blocks, size = table.shape[:2]
-    one, two, three = np.uint64(1), np.uint64(2), np.uint64(3)
     for row in range(len(starts)):
         top = load_scores(best, row)
-        # Four windows at a time share the cost of the loop over blocks.
         rest = stops[row] - max(stops[row] - starts[row], 0) % 4
         for start in range(starts[row], rest, 4):
-            at = np.uint64(start)
-            a, b = load_scores(table, triplets[at]), load_scores(table, triplets[at + one])
-            c, d = load_scores(table, triplets[at + two]), load_scores(table, triplets[at + three])
-            for first in range(size, blocks * size, size):
-                at += three
-                a = add_scores(a, load_scores(table, first + triplets[at]))
-                b = add_scores(b, load_scores(table, first + triplets[at + one]))
-                c = add_scores(c, load_scores(table, first + triplets[at + two]))
-                d = add_scores(d, load_scores(table, first + triplets[at + three]))
-            top = better_scores(top, better_scores(better_scores(a, b), better_scores(c, d)))
+            top = better_scores(top, _best_of(_four_windows(triplets, np.uint64(start), table)))
         for start in range(rest, stops[row]):
             score = load_scores(table, triplets[np.uint64(start)])
             for block in range(1, blocks):
@@ -56,12 +65,6 @@ def best_in_lanes(
                 score = add_scores(score, load_scores(table, block * size + triplet))
             top = better_scores(top, score)
         store_scores(best, row, top)
-
-
-@inlined
-def _keep(lanes: int, place: Any, survivors: np.ndarray, places: np.ndarray, kept: Any) -> Any:
-    survivors[kept], places[kept] = lanes, place
-    return kept + np.uint64(lanes != 0)
 
 
 @kernel
@@ -73,28 +76,19 @@ def find_candidates(
     Returns how many were listed and the start to go on from, which is ``stop`` unless
     ``found`` filled up.
     """
-    blocks, size = table.shape[:2]
     count, survivors, places = 0, np.empty(_STRETCH, np.int64), np.empty(_STRETCH, np.uint64)
+    fours = np.empty(_STRETCH // 4, np.uint64)
     for low in range(first, stop, _STRETCH):
-        kept = np.uint64(0)
-        # Four windows share the cost of the loop over blocks, and none branches on its result.
+        listed = kept = np.uint64(0)
+        # Few fours hold a candidate, so those are summed again. Nothing branches on a result.
         for start in range(low, min(low + _STRETCH, stop), 4):
-            at = place = np.uint64(start)
-            a, b = load_scores(table, triplets[at]), load_scores(table, triplets[at + _ONE])
-            c, d = (
-                load_scores(table, triplets[at + _TWO]),
-                load_scores(table, triplets[at + _THREE]),
-            )
-            for block in range(1, blocks):
-                at, own = at + _THREE, block * size
-                a = add_scores(a, load_scores(table, own + triplets[at]))
-                b = add_scores(b, load_scores(table, own + triplets[at + _ONE]))
-                c = add_scores(c, load_scores(table, own + triplets[at + _TWO]))
-                d = add_scores(d, load_scores(table, own + triplets[at + _THREE]))
-            kept = _keep(surviving(a), place, survivors, places, kept)
-            kept = _keep(surviving(b), place + _ONE, survivors, places, kept)
-            kept = _keep(surviving(c), place + _TWO, survivors, places, kept)
-            kept = _keep(surviving(d), place + _THREE, survivors, places, kept)
+            best = _best_of(_four_windows(triplets, np.uint64(start), table))
+            fours[listed] = start
+            listed += np.uint64(surviving(best) != 0)
+        for place in fours[:listed]:
+            for sums in _four_windows(triplets, place, table):
+                survivors[kept], places[kept] = surviving(sums), place
+                kept, place = kept + np.uint64(surviving(sums) != 0), place + _ONE
         for index in range(kept):
             lanes, start = survivors[index], int(np.int64(places[index]))
             if start >= stop or count + BYTE_LANES > len(found):
