@@ -127,17 +127,17 @@ def convolve(table: np.ndarray, orders: np.ndarray, gains: np.ndarray, spare: np
 
 
 @kernel
-def slice_sequences(
-    codes: np.ndarray, offsets: np.ndarray, rows: np.ndarray, length: int, letters: np.ndarray,
+def slice_segments(
+    codes: np.ndarray, starts: np.ndarray, stops: np.ndarray, length: int, letters: np.ndarray,
     planes: np.ndarray, windows: np.ndarray,
 ) -> None:  # fmt: skip
-    """Give each of some sequences a lane of ``planes``, and count their ``windows`` of ACGT.
+    """Give each segment of ``codes`` a lane of ``planes``, and count their ``windows`` of ACGT.
 
     ``planes`` is bytes, of shape (places, 3, SLICED / 8): the bases' low bits, their high bits,
     and whether such a window ends there. ``letters``, of shape (places, 8, SLICED / 8), is zeroed.
     """
-    for lane in range(len(rows)):
-        own, run, count = codes[offsets[rows[lane]] : offsets[rows[lane] + 1]], 0, 0
+    for lane in range(len(starts)):
+        own, run, count = codes[starts[lane] : stops[lane]], 0, 0
         bit, byte = np.uint64(lane & 7), np.uint64(lane >> 3)
         for place in range(len(own)):
             run = run + 1 if own[place] < 4 else 0

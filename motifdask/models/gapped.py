@@ -6,8 +6,8 @@ a product with the kernel matrix needs no matrix.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from dataclasses import astuple, dataclass
+from functools import cache
 from math import comb
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from motifdask.arraytypes import Floats
 from motifdask.core.alphabet import unpack_words
 from motifdask.core.sequences import Sequences
+from motifdask.models.self_similarity import self_similarities
 
 Table = NDArray[np.float32]
 
@@ -24,8 +25,8 @@ RIDGE = 0.5
 TOLERANCE = 1e-2
 _MAX_STEPS = 100
 _BLOCK_LETTERS = 6
-# Sequences past this length are too few to compare side by side, and each gets a transform.
-_MAX_PAIRED = 1 << 13
+# Past this many bases in one sequence, a transform is quicker than comparing all pairs.
+_MAX_PAIRED = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -68,57 +69,14 @@ def count_lmers(sequences: Sequences, kernel: GappedKernel) -> NDArray[np.int64]
 
 def sequence_norms(sequences: Sequences, kernel: GappedKernel) -> Floats:
     """The root of each sequence's raw kernel with itself; 1 for a sequence without an l-mer."""
-    from motifdask.compiled.vectors import SLICED
-
     squares, lengths = np.zeros(len(sequences)), sequences.lengths
     paired = np.flatnonzero((lengths >= kernel.length) & (lengths <= _MAX_PAIRED))
-    paired = paired[np.argsort(-lengths[paired], kind="stable")]
-    for first in range(0, len(paired), SLICED):
-        rows = paired[first : first + SLICED]
-        squares[rows] = _self_similarities(sequences, rows, int(lengths[rows[0]]), kernel)
+    squares[paired] = self_similarities(sequences, paired, *astuple(kernel))
     for row in np.flatnonzero(lengths > _MAX_PAIRED).tolist():
         alone = _list_lmers(sequences.rows(row, row + 1), kernel)
         table = _lmer_weights(alone, np.ones(1), kernel, np.empty(4**kernel.length, np.float32))
         squares[row] = _sum_weights(alone, table)[0]
     return np.sqrt(np.maximum(squares, 1))
-
-
-def _self_similarities(
-    sequences: Sequences, rows: NDArray[np.int64], longest: int, kernel: GappedKernel
-) -> NDArray[np.int64]:
-    """Compare each row's windows pair by pair, with one bit of a vector for each row."""
-    from motifdask.compiled.vectors import SLICED
-    from motifdask.models._gapped_kernels import slice_sequences, sum_diagonals
-
-    length = kernel.length
-    letters = np.zeros((longest, 8, SLICED // 8), np.uint8)
-    planes = np.zeros((2 * longest, 3, SLICED // 8), np.uint8)
-    (forward, reverse), sums = planes.reshape(2, longest, 3, -1), np.zeros((3, SLICED), np.int64)
-    slice_sequences(sequences.codes, sequences.offsets, rows, length, letters, forward, sums[2])
-    reverse[:, :2], reverse[length - 1 :, 2] = ~forward[::-1, :2], forward[length - 1 :, 2][::-1]
-    shared = np.array([comb(length - m, kernel.informative) for m in range(5)])
-    room = longest * SLICED // 64
-    rare, words = np.empty(5 * room, np.uint64), np.empty(room, np.int64)
-    for diagonals, totals in zip(_diagonals(longest, kernel), sums, strict=False):
-        sum_diagonals(planes, diagonals, length, shared, rare, words, totals)
-    return ([2, 1, shared[0]] @ sums)[: len(rows)]
-
-
-@lru_cache(maxsize=4)
-def _diagonals(size: int, kernel: GappedKernel) -> list[NDArray[np.int64]]:
-    """The pairs of windows that stand for their mirror images too, and those that are their own.
-
-    The other strand follows the first, from place ``size`` on. A window against itself is left out.
-    """
-    last = size - kernel.length
-    steps = np.arange(1, last + 1)
-    mirrored, own = [(0 * steps, steps, last + 1 - steps)], [(steps[:0],) * 3]
-    if kernel.both_strands:
-        mirrored += [(steps, size + 0 * steps, (last + 1 - steps) // 2)]
-        mirrored += [(0 * steps, size + steps - 1, (last + 2 - steps) // 2)]
-        windows = np.arange(last + 1)
-        own = [(windows, size + last - windows, np.ones_like(windows))]
-    return [np.vstack(list(map(np.column_stack, kind))) for kind in (mirrored, own)]
 
 
 def fit_gapped(

@@ -58,7 +58,8 @@ def test_the_model_is_ridge_regression_on_the_explicit_kernel_matrix(kernel):
 
 
 @pytest.mark.parametrize("length", range(6, 12))
-def test_norms_count_every_pair_of_windows(length):
+def test_norms_count_every_pair_of_windows(length, monkeypatch):
+    monkeypatch.setattr("motifdask.models.self_similarity._SEGMENT_WINDOWS", 30 * length - 150)
     rng, kernel = seeded(length), GappedKernel(length != 7, length, length - 4)
     sizes = [
         0,
