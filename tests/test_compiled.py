@@ -94,3 +94,12 @@ def test_damaged_code_is_compiled_again(fresh, tmp_path):
     mended = fresh()
     assert mended(2) == 4
     assert not mended.stats.cache_misses
+
+
+def test_stored_code_that_allocates_runs_without_the_compiler_being_imported(fresh, tmp_path):
+    source = "import numpy as np\n" + SOURCE.replace("value + value", "np.full(2, value)")
+    (tmp_path / "loops.py").write_text(source)
+    fresh()(3)
+    code = "import sys, loops; print(loops.doubled(3).sum(), 'numba.np.linalg' in sys.modules)"
+    ran = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    assert ran.stdout.split() == ["6", "False"]

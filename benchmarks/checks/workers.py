@@ -40,13 +40,13 @@ def train(folder: Path, share: float) -> Job:
 
 def variants(folder: Path, share: float) -> Job:
     codes, genome = fly_chromosome(folder)
-    write_snvs(folder / "a.vcf", codes, int(2_000_000 * share))
+    write_snvs(folder / "a.vcf", codes, int(4_000_000 * share))
     return partial(motifdask.variants, KNOWN, folder / "a.vcf", genome=genome)
 
 
 def activity(folder: Path, share: float) -> Job:
     regions = write_regions(folder, int(200_000 * share))
-    counts = write_counts(folder / "a.h5ad", regions, 400, 10)
+    counts = write_counts(folder / "a.h5ad", regions, 640, 10)
     return partial(motifdask.activity, counts, genome=regions.genome, known=KNOWN)
 
 
