@@ -3,6 +3,7 @@
 import numpy as np
 
 from motifdask.compiled import GOLDEN, inlined, kernel, mix
+from motifdask.compiled.bits import count_bits
 
 GC_BINS = 51
 REPEAT_BINS = 11
@@ -10,15 +11,6 @@ TRIES = 600
 GC_TOLERANCE = 0.015
 REPEAT_TOLERANCE = 0.05
 _LOW_BITS = np.uint64(0x5555555555555555)
-
-
-@inlined
-def _ones(bits: np.uint64) -> int:
-    bits -= (bits >> np.uint64(1)) & _LOW_BITS
-    pairs = np.uint64(0x3333333333333333)
-    bits = (bits & pairs) + ((bits >> np.uint64(2)) & pairs)
-    bits = (bits + (bits >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return int((bits * np.uint64(0x0101010101010101)) >> np.uint64(56))
 
 
 @inlined
@@ -34,8 +26,9 @@ def _shares(
             return -1.0, -1.0
         spare = max(0, 32 * (word - first + 1) - length)
         bits = words[word] << np.uint64(2 * spare)
-        gc += _ones((bits ^ (bits >> np.uint64(1))) & _LOW_BITS)  # C is 01 and G is 10.
-        repeat += _ones(np.uint64(repeats[word]) << np.uint64(32 + spare))
+        is_gc = (bits ^ bits >> np.uint64(1)) & _LOW_BITS  # C is 01 and G is 10.
+        gc += count_bits(np.int64(is_gc))
+        repeat += count_bits(np.int64(repeats[word]) << 32 + spare)
     return gc / length, repeat / length
 
 

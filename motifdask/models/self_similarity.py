@@ -36,7 +36,8 @@ def self_similarities(
     shared = np.array([comb(length - mismatches, informative) for mismatches in range(5)])
     settings = both_strands, length, shared
     own, across = (_in_batches(sequences.codes, kind, *settings) for kind in (spans[None], pairs))
-    return np.bincount(owner, own + 2 * np.bincount(later, across, len(own)), len(rows))
+    totals = np.bincount(owner, own + 2 * np.bincount(later, across, len(own)), len(rows))
+    return np.asarray(totals, np.float64)
 
 
 def _numbered(counts: Integers) -> tuple[Integers, Integers]:
@@ -61,9 +62,9 @@ def _in_batches(
         lanes = order[first : first + SLICED]
         size, sums = int(sizes[lanes[0]]), np.zeros((3, SLICED), np.int64)
         planes = np.zeros((len(spans) + 1, size, 3, SLICED // 8), np.uint8)
-        for own, target in zip(spans.take(lanes, axis=2), planes, strict=False):
+        for (starts, stops), target in zip(spans.take(lanes, axis=2), planes, strict=False):
             letters = np.zeros((size, 8, SLICED // 8), np.uint8)
-            slice_segments(codes, *own, length, letters, target, sums[2])
+            slice_segments(codes, starts, stops, length, letters, target, sums[2])
         forward, reverse = planes[-2:]
         reverse[:, :2] = ~forward[::-1, :2]
         reverse[length - 1 :, 2] = forward[length - 1 :, 2][::-1]
