@@ -122,9 +122,8 @@ def variants(options: VariantsOptions, job: Job) -> str:
     results[MOTIF_EFFECTS] = by_motif if search.models else []
     ranked = ranking.strongest(chunks, by_model, results[MOTIF_EFFECTS], searching)
     *_, found = job.store(results | {"strongest": ranked})
-    job.details |= ranking.join([one.compute() for one in found], search) | {
-        "reasons": survey.reasons
-    }
+    job.details |= ranking.join([one.compute() for one in found], search)
+    job.details["reasons"] = survey.reasons
     job.details["best_model"] = stored.best if stored else None
     return _summary(job.details, sum(survey.sizes), search)
 

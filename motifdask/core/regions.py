@@ -1,7 +1,7 @@
 """Intervals on a genome, and the windows that are cut around them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Self
 
@@ -107,3 +107,11 @@ def orient(sequences: Sequences, reverse: NDArray[np.bool_]) -> None:
     """Turn the marked sequences into their reverse complements, in place and keeping their case."""
     for row in np.flatnonzero(reverse).tolist():
         sequences[row][:] = _COMPLEMENT[sequences[row][::-1]]
+
+
+def spellings_among(names: Iterable[str]) -> Callable[[str], list[str]]:
+    """A function that gives, for a chromosome's header, those of ``names`` that mean it."""
+    by_key: dict[str, list[str]] = {}
+    for name in names:
+        by_key.setdefault(chromosome_key(name), []).append(name)
+    return lambda header: [name for key in chromosome_keys(header) for name in by_key.get(key, [])]

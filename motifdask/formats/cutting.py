@@ -1,6 +1,5 @@
 """Cut regions from a genome in one pass, and account for every one that cannot be cut."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -14,10 +13,9 @@ from motifdask.core.pieces import Pieces, in_memory
 from motifdask.core.regions import (
     Integers,
     Regions,
-    chromosome_key,
-    chromosome_keys,
     group_rows,
     orient,
+    spellings_among,
 )
 from motifdask.core.sequence_set import SequenceSet
 from motifdask.core.sequences import Sequences
@@ -142,8 +140,7 @@ def _cut_share(
     copy, names = copier() if copier else None, []
 
     def wanted(header: str) -> bool:
-        keys = chromosome_keys(header)
-        return copy is not None or any(key in c.by_key for c in cutters for key in keys)
+        return copy is not None or any(cutter.spellings(header) for cutter in cutters)
 
     with collecting() as notes:
         for header, codes in read_chromosomes(share, case, wanted, whole=copy is not None):
@@ -165,16 +162,14 @@ class _Cutter:
 
     def __init__(self, source: str, wanted: dict[str, _Wanted]) -> None:
         self.source, self.wanted = source, wanted
-        self.by_key: dict[str, list[str]] = defaultdict(list)
-        for name in wanted:
-            self.by_key[chromosome_key(name)].append(name)
+        self.spellings = spellings_among(wanted)
         self.pieces: list[Sequences] = []
         self.found: list[_Found] = []
         self.bases = 0
 
     def cut(self, header: str, codes: Codes | Chromosome, case: Case) -> list[_Wanted]:
         """Cut what lies on a chromosome, under any of its names."""
-        names = [name for key in chromosome_keys(header) for name in self.by_key.get(key, [])]
+        names = self.spellings(header)
         for name in names:
             own = self.wanted[name]
             starts, ends = own.starts.clip(0, len(codes)), own.ends.clip(0, len(codes))

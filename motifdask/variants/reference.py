@@ -1,6 +1,5 @@
 """The stretches of sequence on which variants lie, in a form from which workers cut."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise
@@ -12,7 +11,7 @@ import pyarrow.compute as pc
 
 from motifdask.core.alphabet import OTHER, Codes
 from motifdask.core.pieces import Pieces, crc_of
-from motifdask.core.regions import chromosome_key, chromosome_keys
+from motifdask.core.regions import spellings_among
 from motifdask.core.sequences import Sequences, cut, offsets_of
 from motifdask.errors import InputError, listing
 from motifdask.formats.genome import (
@@ -122,13 +121,7 @@ def _cut_share(
     share: Any, wanted: _Wanted, margin: int | None, names: list[str], cuts: list[_Cut]
 ) -> Iterator[Sequences]:
     """The stretches of one chromosome at a time. ``names`` and ``cuts`` are filled meanwhile."""
-    by_key = defaultdict(list)
-    for name in wanted:
-        by_key[chromosome_key(name)].append(name)
-
-    def spellings(header: str) -> list[str]:
-        return [name for key in chromosome_keys(header) for name in by_key.get(key, [])]
-
+    spellings = spellings_among(wanted)
     for header, codes in read_chromosomes(share, "keep", lambda h: bool(spellings(h)), whole=False):
         names.append(first_word(header))
         for name in spellings(header):
